@@ -1,0 +1,1 @@
+"""Run, watch and debug computer-use agents inside Jupyter."""

@@ -1,0 +1,36 @@
+"""The one event loop that all drivers live on, so that any loop or thread can use them."""
+
+import asyncio
+import contextvars
+import functools
+import threading
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_starting = threading.Lock()
+
+
+@functools.cache
+def _start() -> asyncio.AbstractEventLoop:
+    started = asyncio.new_event_loop()
+    threading.Thread(target=started.run_forever, name="cua_nb drivers", daemon=True).start()
+    return started
+
+
+def loop() -> asyncio.AbstractEventLoop:
+    """The drivers' loop, started on first use. Its thread lives as long as the process."""
+    with _starting:
+        return _start()
+
+
+def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+    """Start `work` on the drivers' loop, from any thread, without the caller's context."""
+    return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop())
+
+
+async def call(work: Coroutine[Any, Any, T]) -> T:
+    """Await `work` on the drivers' loop. Cancelling the caller cancels it."""
+    return await asyncio.wrap_future(submit(work))

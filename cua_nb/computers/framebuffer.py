@@ -1,0 +1,69 @@
+"""The current picture of a computer's screen."""
+
+import threading
+from collections.abc import Iterable
+
+import numpy as np
+
+from cua_nb.computers.activity import Activity
+from cua_nb.listeners import Listeners
+from cua_nb.screen import Pixels, Rect, Screenshot
+
+_COLOUR = np.uint32(0xFFFFFF)
+
+
+class Framebuffer:
+    """A driver writes it on the drivers' loop; any thread may read it.
+
+    Attributes:
+        changes: Told the rectangles that really changed, on the drivers' loop.
+        activity: When the screen last moved, and which parts move by themselves.
+    """
+
+    def __init__(self) -> None:
+        self.changes: Listeners[[list[Rect]]] = Listeners()
+        self.activity = Activity()
+        self._lock = threading.Lock()
+        self._pixels: Pixels = np.zeros((0, 0), np.uint32)
+        self._shot: Screenshot | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height; (0, 0) before the first connection."""
+        height, width = self._pixels.shape
+        return width, height
+
+    def resize(self, width: int, height: int) -> None:
+        """Start again from a black screen."""
+        with self._lock:
+            self._pixels = np.zeros((height, width), np.uint32)
+            self._shot = None
+        self.activity.resize(width, height)
+        self.changes.notify([Rect(0, 0, width, height)])
+
+    def paint(self, patches: Iterable[tuple[int, int, Pixels]]) -> None:
+        """Apply one whole update of (x, y, pixels), so that no reader sees half of it."""
+        changed = []
+        with self._lock:
+            for x, y, patch in patches:
+                colours = patch & _COLOUR
+                area = self._pixels[y : y + patch.shape[0], x : x + patch.shape[1]]
+                mask = area != colours
+                if box := Rect.bounding(mask):
+                    area[:] = colours
+                    changed.append((box.moved(x, y), mask[box.slices]))
+                    self._shot = None
+        if changed:
+            self.activity.note_change(changed)
+            self.changes.notify([box for box, _ in changed])
+
+    def crop(self, rect: Rect) -> Pixels:
+        with self._lock:
+            return self._pixels[rect.slices].copy()
+
+    def snapshot(self) -> Screenshot:
+        """The screen now: the same object for as long as nothing changes."""
+        with self._lock:
+            if self._shot is None:
+                self._shot = Screenshot(self._pixels.copy())
+            return self._shot

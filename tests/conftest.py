@@ -1,0 +1,17 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test, and no kernel that a test starts, may spend money or reach a vendor.
+for name in list(os.environ):
+    if name.endswith("_API_KEY") or name.startswith(("ANTHROPIC_", "OPENAI_", "GEMINI_")):
+        del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def _own_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
