@@ -282,6 +282,16 @@ class FunctionCall(_NoInput):
         return f"Call {self.name}({shorten(arguments, 120)})"
 
 
+class HiddenKeys(_NoInput):
+    """Keys that a person pressed. Only their number is kept, as they may be a password."""
+
+    type: Literal["hidden_keys"] = "hidden_keys"
+    count: int
+
+    def describe(self, target: str | None = None) -> str:
+        return f"Press {self.count} {'key' if self.count == 1 else 'keys'} (not recorded)"
+
+
 class Invalid(_NoInput):
     """What a model asked for and no action matches. It is recorded and answered, never run."""
 
@@ -309,10 +319,11 @@ Action = (
     | Zoom
     | CursorPosition
     | FunctionCall
+    | HiddenKeys
     | Invalid
 )
 _BY_TYPE: dict[str, type[Action]] = {
-    kind.model_fields["type"].default: kind for kind in get_args(Action)
+    kind.model_fields["type"].default: kind for kind in get_args(Action) if kind is not HiddenKeys
 }
 
 

@@ -7,7 +7,7 @@ from typing import Generic, ParamSpec
 
 P = ParamSpec("P")
 
-_log = logging.getLogger("cua_nb")
+logger = logging.getLogger("cua_nb")
 
 
 class Listeners(Generic[P]):
@@ -36,7 +36,7 @@ class Listeners(Generic[P]):
             try:
                 listener(*args, **kwargs)
             except Exception:  # A broken view must not take the computer or the run with it.
-                _log.exception("A listener failed")
+                logger.exception("A listener failed")
 
     def __len__(self) -> int:
         return len(self._listeners)

@@ -3,11 +3,14 @@
 import base64
 import hashlib
 import io
+import struct
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+from isal import isal_zlib
 from PIL import Image
 
 Pixels = npt.NDArray[np.uint32]
@@ -59,6 +62,26 @@ class Rect(NamedTuple):
         )
 
 
+class Mark(NamedTuple):
+    """A box that a grounder considered, in screen pixels, with its text or number."""
+
+    box: Rect
+    label: str
+
+
+def merge(rects: Iterable[Rect], most: int = 8) -> list[Rect]:
+    """Cover `rects` with at most `most` rectangles, joining those that waste little."""
+    merged: list[Rect] = []
+    for rect in rects:
+        waste = [other.union(rect).area - other.area - rect.area for other in merged]
+        if waste and (min(waste) <= 4096 or len(merged) == most):
+            nearest = waste.index(min(waste))
+            merged[nearest] = merged[nearest].union(rect)
+        else:
+            merged.append(rect)
+    return merged
+
+
 def to_image(pixels: Pixels) -> Image.Image:
     height, width = pixels.shape
     return Image.frombytes("RGB", (width, height), np.ascontiguousarray(pixels).data, "raw", "RGBX")
@@ -75,8 +98,26 @@ def encode(image: Image.Image, format: str, **options: object) -> bytes:
     return buffer.getvalue()
 
 
-def encode_png(image: Image.Image) -> bytes:
-    return encode(image, "PNG", compress_level=2)
+def encode_png(pixels: Pixels) -> bytes:
+    """Every step needs one. Pillow tries each filter on each row and takes four times as long."""
+    height, width = pixels.shape
+    colours = np.frombuffer(to_image(pixels).tobytes(), np.uint8).reshape(height, width * 3)
+    rows = np.zeros((height, 1 + width * 3), np.uint8)
+    rows[:, 1:] = colours
+    # Flat colour and text pack best as they are, photographs as the difference from the row above.
+    sample = pixels[1:, 1::8] != pixels[1:, :-1:8]
+    photo = 1 + np.flatnonzero(2 * np.count_nonzero(sample, axis=1) > sample.shape[1])
+    rows[photo, 0] = 2
+    rows[photo, 1:] -= colours[photo - 1]
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"IDAT" + isal_zlib.compress(rows.data, 2),
+        b"IEND",
+    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + isal_zlib.crc32(chunk).to_bytes(4)
+        for chunk in chunks
+    )
 
 
 class Screenshot:
@@ -103,13 +144,13 @@ class Screenshot:
 
     @cached_property
     def png(self) -> bytes:
-        return self._source if isinstance(self._source, bytes) else encode_png(self.image)
+        return self._source if isinstance(self._source, bytes) else encode_png(self._source)
 
     @cached_property
     def size(self) -> tuple[int, int]:
         """Width and height."""
         if isinstance(self._source, bytes):
-            return Image.open(io.BytesIO(self._source), formats=["PNG"]).size
+            return int.from_bytes(self._source[16:20]), int.from_bytes(self._source[20:24])
         return self._source.shape[1], self._source.shape[0]
 
     @cached_property
@@ -127,12 +168,16 @@ class Screenshot:
 
     def compact(self) -> "Screenshot":
         """The same picture holding only its PNG, for keeping."""
-        return self if isinstance(self._source, bytes) else Screenshot(self.png)
+        return self if isinstance(self._source, bytes) else self._compact
+
+    @cached_property
+    def _compact(self) -> "Screenshot":
+        return Screenshot(self.png)
 
     def resized(self, size: tuple[int, int]) -> "Screenshot":
         if size == self.size:
             return self
-        return Screenshot(encode_png(self.image.resize(size, Image.Resampling.LANCZOS)))
+        return Screenshot.from_image(self.image.resize(size, Image.Resampling.LANCZOS)).compact()
 
     def _repr_png_(self) -> bytes:
         return self.png

@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from cua_nb import Computer
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,3 +17,10 @@ for name in list(os.environ):
 @pytest.fixture(autouse=True)
 def _own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+async def desktop():
+    """A new sandboxed desktop."""
+    async with Computer() as computer:
+        yield computer

@@ -1,0 +1,1 @@
+"""Computers: providers start and stop a machine; drivers move its pixels and input."""

@@ -26,12 +26,12 @@ _STATE = np.dtype(
 
 
 def is_caret(mask: Mask) -> bool:
-    return np.count_nonzero(mask.any(axis=0)) <= CARET_COLUMNS
+    return int(np.count_nonzero(mask.any(axis=0))) <= CARET_COLUMNS
 
 
 def is_material(mask: Mask) -> bool:
     """Whether these changed pixels are more than a caret and a clock would explain."""
-    return np.count_nonzero(mask) > CLOCK_PIXELS and not is_caret(mask)
+    return int(np.count_nonzero(mask)) > CLOCK_PIXELS and not is_caret(mask)
 
 
 class Activity:
@@ -43,10 +43,11 @@ class Activity:
     Attributes:
         last_change: When anything but a caret or a restless tile last changed.
         last_material: The same, also leaving out changes as small as a clock's.
+        became_restless: When a tile last turned restless.
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self.last_change = self.last_material = self._last_input = -np.inf
+        self.last_change = self.last_material = self.became_restless = self._last_input = -np.inf
         self._clock = clock
         self._lock = threading.Lock()
         self._tiles = np.zeros((0, 0), _STATE)
@@ -95,7 +96,10 @@ class Activity:
         fresh = (gap > _LONGEST_BEAT) | (state["since"] < self._last_input)
         state["since"][fresh] = now
         state["count"] = np.where(fresh, 1, state["count"] + 1)
-        state["restless"] |= (state["count"] >= 3) & (now - state["since"] >= RESTLESS_AFTER)
+        endless = (state["count"] >= 3) & (now - state["since"] >= RESTLESS_AFTER)
+        if (endless & ~state["restless"]).any():
+            self.became_restless = now
+        state["restless"] |= endless
         state["beat"] = np.where(gap > _LONGEST_BEAT, 0, np.maximum(gap, state["beat"] * 0.8))
         state["last"] = now
         tiles[hit] = state

@@ -1,0 +1,1 @@
+"""The default computer: an X desktop inside bubblewrap."""

@@ -1,0 +1,57 @@
+"""The desktop's driver: RFB for pixels and input, the helper inside for the rest."""
+
+import base64
+
+from cua_nb.computers.base import ShellResult
+from cua_nb.computers.desktop.guest.catalogue import LAUNCH_SECONDS
+from cua_nb.computers.desktop.link import GuestLink
+from cua_nb.computers.framebuffer import Framebuffer
+from cua_nb.computers.rfb.driver import RfbDriver
+from cua_nb.computers.rfb.keysyms import keysym
+from cua_nb.computers.rfb.wire import Wire
+
+_CHUNK = 4 << 20
+_LETTERS_PER_CALL = 42
+
+
+class DesktopDriver(RfbDriver):
+    def __init__(self, wire: Wire, screen: Framebuffer, guest: GuestLink) -> None:
+        super().__init__(wire, screen)
+        self._guest = guest
+
+    async def wait_for_launch(self) -> bool:
+        return bool(await self._guest.call("wait_for_launch", LAUNCH_SECONDS + 5))
+
+    async def shell(self, command: str, timeout: float) -> ShellResult:
+        return ShellResult(
+            *await self._guest.call("shell", timeout + 8, command=command, timeout=timeout)
+        )
+
+    async def launch(self, app: str, args: tuple[str, ...]) -> None:
+        await self._guest.call("launch", LAUNCH_SECONDS + 5, app=app, args=args)
+        await self.sync()
+
+    async def read_bytes(self, path: str) -> bytes:
+        content = bytearray()
+        while True:
+            encoded = await self._guest.call("read", path=path, start=len(content), count=_CHUNK)
+            content += (part := base64.b64decode(encoded))
+            if len(part) < _CHUNK:
+                return bytes(content)
+
+    async def write_bytes(self, path: str, content: bytes) -> None:
+        for start in range(0, len(content) or 1, _CHUNK):
+            part = base64.b64encode(content[start : start + _CHUNK]).decode()
+            await self._guest.call("write", path=path, content=part, append=start > 0)
+
+    async def _let_apps_catch_up(self) -> None:
+        await self.sync()
+        await self._guest.call("drain")
+        await self.sync()
+
+    async def _type_foreign(self, line: str) -> None:
+        """Real key presses, on keys that the helper relabels as it goes."""
+        await self.sync()
+        for start in range(0, len(line), _LETTERS_PER_CALL):
+            symbols = [keysym(letter) for letter in line[start : start + _LETTERS_PER_CALL]]
+            await self._guest.call("type", symbols=symbols)

@@ -1,0 +1,70 @@
+"""Open an app and wait until it can take input. The dock runs this as ``-m guest.apps LABEL``."""
+
+import contextlib
+import fcntl
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from Xlib import display
+
+from . import browser, processes, windows
+from .catalogue import APPS, BROWSERS, HOME, LAUNCH_SECONDS, App
+
+_WINDOWLESS_SECONDS = 3
+
+
+def launch(name: str, args: Sequence[str]) -> None:
+    """Open a launcher by its label, or else start a program."""
+    app = next((app for app in APPS if app.label.lower() == name.lower()), None)
+    # One at a time, so that a double click on a launcher opens one window.
+    with Path("/tmp/run/launching").open("w") as lock, contextlib.closing(display.Display()) as x:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if app and not args and (existing := _matching(x, app)):
+            windows.activate(x, existing[-1])
+        else:
+            _start(x, [*(app.command if app else [name]), *args], None if args else app)
+        processes.drain()
+
+
+def _matching(x: display.Display, app: App) -> list[int]:
+    return [n for n, text in windows.open_windows(x).items() if re.search(app.window, text)]
+
+
+def _start(x: display.Display, command: list[str], app: "App | None") -> None:
+    in_browser = command[0] == "browser" or command[0] in BROWSERS
+    command = browser.command(command[1:]) if in_browser else command
+    if not shutil.which(command[0]) and not Path(HOME, command[0]).is_file():
+        raise RuntimeError(
+            f"The desktop has no program {command[0]!r}. It sees what the host has in /usr, so "
+            f"install it there, or open one of {', '.join(app.label for app in APPS)}."
+        )
+    before = windows.open_windows(x)
+    process = subprocess.Popen(
+        command,
+        cwd=HOME,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    deadline = time.monotonic() + (LAUNCH_SECONDS if app or in_browser else _WINDOWLESS_SECONDS)
+    while time.monotonic() < deadline:
+        if opened := _matching(x, app) if app else list(windows.open_windows(x).keys() - before):
+            windows.activate(x, opened[-1])
+            return
+        if process.poll():
+            raise RuntimeError(
+                f"{command[0]} ended at once with status {process.returncode}. "
+                "Run it with shell() to read what it says."
+            )
+        if process.returncode == 0 and not in_browser:  # A browser hands over to its first process.
+            return
+        time.sleep(0.015)
+
+
+if __name__ == "__main__":
+    launch(sys.argv[1], ())

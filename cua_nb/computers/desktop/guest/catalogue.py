@@ -1,0 +1,31 @@
+"""The desktop's layout and launchers. The host reads this too."""
+
+from typing import NamedTuple
+
+ROOT = "/opt/cua"
+HOME = "/home/user"
+PATH = "/usr/local/bin:/usr/bin:/bin"
+PRACTICE = "http://practice.localhost"
+BROWSERS = ("chromium", "chromium-browser", "google-chrome-stable")
+
+LAUNCH_SECONDS = 15
+"""The longest wait for an app's window."""
+
+
+class App(NamedTuple):
+    """A launcher. Its window's class or title matches `window` once it is ready for input."""
+
+    label: str
+    command: tuple[str, ...]
+    window: str
+
+
+# No title is just the launcher's label, which would make `click "Notes"` ambiguous.
+APPS = (
+    App("Notes", ("browser", f"--app={PRACTICE}/notes.html"), r"\nScratch notes$"),
+    App("Tasks", ("browser", f"--app={PRACTICE}/tasks.html"), r"\nTasks for today$"),
+    App("Form", ("browser", f"--app={PRACTICE}/form.html"), r"\nWorkshop sign-up$"),
+    App("Browser", ("browser", "--new-window"), r"\n.* - (Chromium|Google Chrome)$"),
+    App("Editor", ("mousepad",), r"^mousepad "),
+    App("Terminal", ("xterm",), r"^xterm "),
+)

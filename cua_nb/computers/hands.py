@@ -1,0 +1,117 @@
+"""Turn actions into presses and releases, and remember what is held."""
+
+import asyncio
+import contextlib
+import itertools
+import math
+from collections.abc import AsyncIterator, Iterator
+
+from cua_nb import actions
+from cua_nb.actions import Action, Button, Point
+from cua_nb.computers.base import Driver
+from cua_nb.errors import ComputerUnavailable
+
+# Toolkits start a drag only after they have seen the pointer travel with the button down.
+_DRAG_STRIDE = 40
+_DRAG_BEAT = 0.012
+
+
+class Hands:
+    """The mouse and keyboard of one connection. Runs on the drivers' loop."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.pointer: Point | None = None
+        self._driver = driver
+        self._keys: list[str] = []
+        self._buttons: set[Button] = set()
+
+    async def perform(self, action: Action) -> None:
+        """Send one action. If it is cancelled or fails, nothing stays held."""
+        try:
+            await self._send(action)
+        except BaseException:
+            await self.let_go()
+            raise
+
+    async def let_go(self) -> None:
+        with contextlib.suppress(ComputerUnavailable):
+            for button in list(self._buttons):
+                await self._button(button, False)
+            for key in self._keys[::-1]:
+                await self._key(key, False)
+
+    async def _send(self, action: Action) -> None:
+        match action:
+            case actions.Click():
+                async with self._at(action.points[0], action.keys):
+                    for down in (True, False) * action.count:
+                        await self._button(action.button, down)
+            case actions.Move():
+                async with self._holding(action.keys):
+                    await self._move(action.points[0])
+            case actions.MouseDown() | actions.MouseUp():
+                await self._move(action.points[0])
+                await self._button(action.button, isinstance(action, actions.MouseDown))
+            case actions.Scroll():
+                async with self._at(action.points[0], action.keys):
+                    await self._driver.wheel(action.dx, action.dy)
+            case actions.Drag():
+                await self._drag(action)
+            case actions.Type():
+                await self._driver.type(action.text)
+            case actions.Keypress():
+                for _ in range(action.repeat):
+                    async with self._holding(action.keys):
+                        if action.hold:
+                            await asyncio.sleep(action.hold)
+            case actions.KeyDown():
+                for key in action.keys:
+                    await self._key(key, True)
+            case actions.KeyUp():
+                for key in reversed(action.keys):
+                    await self._key(key, False)
+
+    async def _drag(self, drag: actions.Drag) -> None:
+        async with self._at(drag.path[0], drag.keys):
+            await self._button(drag.button, True)
+            for point in _strides(drag.path):
+                await asyncio.sleep(_DRAG_BEAT)
+                await self._move(point)
+            await asyncio.sleep(4 * _DRAG_BEAT)
+            await self._button(drag.button, False)
+
+    @contextlib.asynccontextmanager
+    async def _at(self, point: Point, keys: tuple[str, ...]) -> AsyncIterator[None]:
+        await self._move(point)
+        async with self._holding(keys):
+            yield
+
+    @contextlib.asynccontextmanager
+    async def _holding(self, keys: tuple[str, ...]) -> AsyncIterator[None]:
+        pressed = [key for key in keys if key not in self._keys]
+        for key in pressed:
+            await self._key(key, True)
+        yield
+        for key in reversed(pressed):
+            await self._key(key, False)
+
+    async def _move(self, point: Point) -> None:
+        await self._driver.move(point)
+        self.pointer = point
+
+    async def _button(self, button: Button, down: bool) -> None:
+        await self._driver.button(button, down)
+        (self._buttons.add if down else self._buttons.discard)(button)
+
+    async def _key(self, key: str, down: bool) -> None:
+        await self._driver.key(key, down)
+        self._keys = [held for held in self._keys if held != key] + [key] * down
+
+
+def _strides(path: tuple[Point, ...]) -> Iterator[Point]:
+    """Points along the path, through each of its corners."""
+    least = 4 if len(path) == 2 else 1
+    for (x0, y0), (x1, y1) in itertools.pairwise(path):
+        count = max(least, min(12, math.ceil(math.dist((x0, y0), (x1, y1)) / _DRAG_STRIDE)))
+        for n in range(1, count + 1):
+            yield x0 + round((x1 - x0) * n / count), y0 + round((y1 - y0) * n / count)

@@ -1,0 +1,1 @@
+"""An asyncio client for RFB, the protocol of VNC (RFC 6143)."""

@@ -1,0 +1,74 @@
+"""Decode RFB's framebuffer updates."""
+
+import zlib
+
+import numpy as np
+
+from cua_nb.computers.framebuffer import Framebuffer
+from cua_nb.computers.rfb.wire import ProtocolError, Wire
+from cua_nb.screen import Pixels, Rect, merge
+
+_RAW, _COPY, _ZLIB = 0, 1, 6
+_DESKTOP_SIZE, _LAST_RECT, _CURSOR = -223, -224, -239
+
+# Asking for the cursor's shape keeps the server from painting it into screenshots.
+ENCODINGS = (_COPY, _ZLIB, _RAW, _DESKTOP_SIZE, _LAST_RECT, _CURSOR)
+
+MAX_PIXELS = 8192 * 8192
+
+
+class UpdateReader:
+    """Collects each update in a buffer of its own, then hands it whole to the `Framebuffer`."""
+
+    def __init__(self, wire: Wire, screen: Framebuffer, size: tuple[int, int]) -> None:
+        self._wire = wire
+        self._screen = screen
+        self._zlib = zlib.decompressobj()
+        self._resize(*size)
+
+    async def read(self) -> list[Rect]:
+        """Read one update, after its type byte. Returns the rectangles that it painted."""
+        painted: list[Rect] = []
+        (count,) = await self._wire.unpack("xH")
+        for _ in range(count):
+            x, y, width, height, encoding = await self._wire.unpack("HHHHi")
+            if encoding == _LAST_RECT:
+                break
+            if encoding == _CURSOR:
+                await self._wire.read((width * 4 + (width + 7) // 8) * height, 1 << 24)
+            elif encoding == _DESKTOP_SIZE:
+                self._resize(width, height)
+                painted.clear()
+            else:
+                rect = self._inside(x, y, width, height)
+                self._pixels[rect.slices] = await self._decode(encoding, width, height)
+                painted.append(rect)
+        self._screen.paint((r.left, r.top, self._pixels[r.slices]) for r in merge(painted))
+        return painted
+
+    async def _decode(self, encoding: int, width: int, height: int) -> Pixels:
+        size = width * height * 4
+        if encoding == _COPY:
+            x, y = await self._wire.unpack("HH")
+            return self._pixels[self._inside(x, y, width, height).slices]
+        if encoding == _RAW:
+            data = await self._wire.read(size, size)
+        elif encoding == _ZLIB:
+            (length,) = await self._wire.unpack("I")
+            data = self._zlib.decompress(await self._wire.read(length, 2 * size + 1024), size + 1)
+            if len(data) != size:
+                raise ProtocolError("The VNC server sent a rectangle of the wrong length.")
+        else:
+            raise ProtocolError(f"The VNC server used encoding {encoding}, which was not offered.")
+        return np.frombuffer(data, np.uint32).reshape(height, width)
+
+    def _inside(self, x: int, y: int, width: int, height: int) -> Rect:
+        if y + height > self._pixels.shape[0] or x + width > self._pixels.shape[1]:
+            raise ProtocolError("The VNC server painted outside its own screen.")
+        return Rect(x, y, x + width, y + height)
+
+    def _resize(self, width: int, height: int) -> None:
+        if not 0 < width * height <= MAX_PIXELS:
+            raise ProtocolError(f"The VNC screen is {width}×{height}; the most is 8192×8192.")
+        self._pixels: Pixels = np.zeros((height, width), np.uint32)
+        self._screen.resize(width, height)
