@@ -1,0 +1,1 @@
+"""Recorded runs: their steps, and the folder that holds them."""

@@ -1,0 +1,106 @@
+"""The lines of ``trajectory.jsonl``. docs/trajectories.md describes the format."""
+
+import functools
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from cua_nb.errors import TrajectoryError, summarise
+from cua_nb.trajectory.step import Flag, ImageName, Record, Step
+from cua_nb.usage import Usage
+
+LOG = "trajectory.jsonl"
+VERSION = 1
+MAX_BYTES = 1 << 30
+
+Ending = Literal["completed", "stopped", "failed"]
+
+
+class Start(Record):
+    """The first line. `earlier` holds the tasks of the runs that this one continues."""
+
+    record: Literal["start"] = "start"
+    task: str
+    model: str
+    computer: str = ""
+    instructions: str = ""
+    earlier: tuple[str, ...] = ()
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class LateChange(Record):
+    """The screen went on to change after a step was written."""
+
+    record: Literal["late_change"] = "late_change"
+    index: int
+    after_image: ImageName
+    flags: tuple[Flag, ...] = ()
+
+
+class Hint(Record):
+    """What a person told the model before step `index`."""
+
+    record: Literal["hint"] = "hint"
+    index: int
+    text: str
+
+
+class End(Record):
+    record: Literal["end"] = "end"
+    status: Ending
+    answer: str | None = None
+    error: str | None = None
+    usage: Usage = Usage()
+    seconds: float = 0
+
+
+Line = Start | Step | LateChange | Hint | End
+
+
+@functools.cache
+def _adapter() -> TypeAdapter[Line]:
+    return TypeAdapter(Annotated[Line, Field(discriminator="record")])
+
+
+def read_log(file: Path) -> Iterator[Line]:
+    """Every line, `Start` first. A last line that a kill cut short is left out."""
+    if file.stat().st_size > MAX_BYTES:
+        raise TrajectoryError(f"{file} is over 1 GiB, the most that a trajectory's log may be.")
+    with file.open(encoding="utf-8-sig") as text:
+        lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+        for position, (number, line) in enumerate(lines):
+            if position == 0:
+                _check_version(file, line)
+            try:
+                yield _adapter().validate_json(line)
+            except ValidationError as error:
+                if position and not line.endswith("\n") and "json" in error.errors()[0]["type"]:
+                    return
+                raise TrajectoryError(
+                    f"Line {number} of {file} is damaged ({summarise(error)}). "
+                    "Restore the file, or cut it off before that line."
+                ) from None
+
+
+def _check_version(file: Path, line: str) -> None:
+    try:
+        head = json.loads(line)
+    except (ValueError, RecursionError):
+        head = None
+    if not isinstance(head, dict) or (head.get("format"), head.get("record")) != (
+        "cua_nb",
+        "start",
+    ):
+        raise TrajectoryError(
+            f"{file} is not a cua_nb trajectory: its first line is not a start record. "
+            f"Open a run's folder, or the {LOG} in it."
+        )
+    if head.get("version") != VERSION:
+        raise TrajectoryError(
+            f"{file} has format version {head.get('version')!r}, and this cua_nb reads version "
+            f"{VERSION}. Upgrade cua_nb."
+        )

@@ -1,0 +1,129 @@
+"""One step of a run."""
+
+from collections.abc import Awaitable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+
+from cua_nb import conveniences
+from cua_nb.actions import Action
+from cua_nb.screen import Mark, Screenshot
+from cua_nb.usage import Usage
+
+if TYPE_CHECKING:
+    from cua_nb.replay.ask import Answers
+    from cua_nb.trajectory.trajectory import Trajectory
+
+ImageName = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+StoredAction = Annotated[Action, Field(discriminator="type")]
+Flag = Literal["no_effect", "unsettled"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Timing(Record):
+    """Seconds spent waiting for the model, for a person, on input and for the screen to settle."""
+
+    model: float = 0
+    paused: float = 0
+    action: float = 0
+    settle: float = 0
+
+    @property
+    def total(self) -> float:
+        return self.model + self.paused + self.action + self.settle
+
+
+class Step(Record):
+    """An action with the screen around it. Images are read from disk when they are used.
+
+    Attributes:
+        index: Its place in the run, from 0. Views count from 1.
+        actions: A live run has one; `action` is the first.
+        actor: Who chose it.
+        target: What the model called the thing it aimed at.
+        error: Why it did not run, or how it failed.
+        executed: Whether it ran, at least in part.
+        output: What a function returned.
+        review: What a person did while it was held.
+        original: The model's action, where a person edited it.
+        flags: ``no_effect``: a click that changed nothing. ``unsettled``: the screen kept moving.
+        dropped: Replies thrown away before this one because the screen had changed.
+        usage: Includes the dropped replies. A turn's usage is on its first step.
+        size: The screen's width and height.
+        seen_size: The size of the picture that the model got.
+        model_point: The first point as the model gave it, before any scaling.
+        marks: What a grounder chose the point from.
+    """
+
+    record: Literal["step"] = "step"
+    index: int
+    actions: Annotated[tuple[StoredAction, ...], Field(min_length=1)]
+    actor: Literal["model", "person", "replay"] = "model"
+    target: str | None = None
+    reasoning: str = ""
+    error: str | None = None
+    executed: bool = True
+    output: str | None = None
+    review: Literal["approved", "edited", "rejected"] | None = None
+    original: StoredAction | None = None
+    safety_checks: tuple[str, ...] = ()
+    flags: tuple[Flag, ...] = ()
+    dropped: int = 0
+    usage: Usage = Usage()
+    timing: Timing = Field(default_factory=Timing)
+    size: tuple[int, int] | None = None
+    seen_size: tuple[int, int] | None = None
+    model_point: tuple[float, float] | None = None
+    marks: tuple[Mark, ...] = ()
+    before_image: ImageName | None = None
+    after_image: ImageName | None = None
+    seen_image: ImageName | None = None
+    exchange_ids: tuple[int, ...] = ()
+
+    _run: "Trajectory" = PrivateAttr()
+
+    @property
+    def action(self) -> Action:
+        return self.actions[0]
+
+    @property
+    def before(self) -> Screenshot | None:
+        return self._run.image(self.before_image)
+
+    @property
+    def after(self) -> Screenshot | None:
+        return self._run.image(self.after_image)
+
+    @property
+    def seen(self) -> Screenshot | None:
+        """The picture that the model really got."""
+        return self._run.image(self.seen_image)
+
+    @property
+    def exchanges(self) -> list[dict[str, Any]]:
+        """Each raw ``request`` and ``response`` behind it, with pictures left out."""
+        return self._run.exchanges(self.exchange_ids)
+
+    @property
+    def trajectory(self) -> "Trajectory":
+        """The whole run that it belongs to."""
+        return self._run
+
+    def ask(self, models: Any | Sequence[Any], n: int = 1, **options: Any) -> Awaitable["Answers"]:
+        """Put this moment to each model `n` times at once, with no computer."""
+        return conveniences.ask(self, models, n, **options)
+
+    def __str__(self) -> str:
+        return ", then ".join(action.describe(self.target) for action in self.actions)
+
+    def __repr__(self) -> str:
+        return f"<Step {self.index}: {self}{f' ({self.error})' if self.error else ''}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Step) and self.__dict__ == other.__dict__
+
+    def _ipython_display_(self) -> None:
+        conveniences.show_trajectory(self._run[self.index : self.index + 1])

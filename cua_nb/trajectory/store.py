@@ -1,0 +1,116 @@
+"""Write a run to disk as it happens."""
+
+import atexit
+import functools
+import json
+import logging
+import re
+import secrets
+import shutil
+import tempfile
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cua_nb.redaction import redact, redact_json
+from cua_nb.screen import Screenshot
+from cua_nb.trajectory.exchanges import EXCHANGES, Differ
+from cua_nb.trajectory.log import LOG, VERSION, Line, Start
+from cua_nb.trajectory.trajectory import Trajectory
+
+logger = logging.getLogger(__name__)
+
+
+class Store:
+    """Each write is with the operating system when it returns, so a kill loses nothing.
+
+    Args:
+        parents: The run gets a folder in each. With none it gets a temporary one, which lasts
+            as long as its `Trajectory`.
+
+    Attributes:
+        trajectory: The run so far.
+        problem: Why it is no longer being saved. It is then kept in memory.
+    """
+
+    def __init__(self, start: Start, parents: Sequence[Path] = ()) -> None:
+        start = start.model_copy(update={"task": redact(start.task)})
+        words = "-".join(re.findall(r"[a-z0-9]+", start.task.lower())[:4])[:32]
+        name = f"{start.time.astimezone():%Y-%m-%d_%H%M%S}_{words}_{secrets.token_hex(3)}"
+        self._folders = [parent / name for parent in parents or [_scratch()]]
+        self._saved: set[str] = set()
+        self._differ = Differ()
+        self._exchange_count = 0
+        self.problem: str | None = None
+        self.trajectory = Trajectory(self._folders[0], start)
+        if not parents:
+            weakref.finalize(self.trajectory, shutil.rmtree, self._folders[0], ignore_errors=True)
+        try:
+            for folder in self._folders:
+                _make_private(folder)
+        except OSError as error:
+            self._give_up(error)
+        self._append(LOG, {"format": "cua_nb", "version": VERSION, **_as_json(start)})
+
+    def add(self, line: Line) -> None:
+        stored = _as_json(line)
+        self._append(LOG, stored)
+        self.trajectory.apply(type(line).model_validate(stored))
+
+    def add_image(self, shot: Screenshot | None) -> str | None:
+        """Store a picture, once however often it recurs. Returns its name."""
+        if shot is None:
+            return None
+        if shot.digest not in self._saved:
+            self._saved.add(shot.digest)
+            self._write(f"images/{shot.digest}.png", shot.png)
+            if self.problem:
+                self.trajectory.unsaved_images[shot.digest] = shot.compact()
+        return shot.digest
+
+    def add_exchange(self, request: dict[str, Any], response: object) -> int:
+        self._append(EXCHANGES, self._differ.line(request, response))
+        self._exchange_count += 1
+        return self._exchange_count - 1
+
+    def _append(self, name: str, line: dict[str, Any]) -> None:
+        self._write(name, json.dumps(line, separators=(",", ":"), default=repr).encode() + b"\n")
+
+    def _write(self, name: str, content: bytes) -> None:
+        try:
+            for folder in () if self.problem else self._folders:
+                with (folder / name).open("ab") as file:
+                    file.write(content)
+        except OSError as error:
+            self._give_up(error)
+
+    def _give_up(self, error: OSError) -> None:
+        self.problem = (
+            f"This run cannot be saved in {self._folders[0].parent} ({error.strerror}), so it is "
+            "kept in memory only. Free some space, or choose another trajectory_dir."
+        )
+        logger.warning(self.problem)
+
+
+def _as_json(line: Line) -> dict[str, Any]:
+    fields = line.model_dump(mode="json", exclude_none=True)
+    if "usage" in fields:  # An unknown cost is null, which is not the default.
+        fields["usage"].setdefault("cost", None)
+    return {name: redact_json(value) for name, value in fields.items() if value != []}
+
+
+def _make_private(folder: Path) -> None:
+    """Screenshots show whatever was on screen: keep them from other users and from git."""
+    ours = not folder.parent.exists()
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700)
+    (folder / "images").mkdir()
+    ((folder.parent if ours else folder) / ".gitignore").write_text("*\n")
+
+
+@functools.cache
+def _scratch() -> Path:
+    folder = tempfile.mkdtemp(prefix="cua_nb-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
