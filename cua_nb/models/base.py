@@ -105,10 +105,12 @@ class Model(ABC):
     Attributes:
         name: Shown in the cell and stored in the trajectory.
         note: One sentence that the cell shows beside the name.
+        free: Its replies never cost money, so it runs even on a budget of 0.
     """
 
     name: str = "custom"
     note: str = ""
+    free: bool = False
 
     async def prepare(self, report: Callable[[Progress], None] = ignore_progress) -> None:  # noqa: B027
         """Check keys and load what is slow, off the event loop. Called before every run."""

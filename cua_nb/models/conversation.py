@@ -1,11 +1,13 @@
 """A conversation as vendor-neutral items. Dialects translate these to and from the wire."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from cua_nb.actions import Action
-from cua_nb.screen import Screenshot
+from cua_nb.errors import UsageError
+from cua_nb.screen import Mark, Screenshot
 
 
 class Raw(NamedTuple):
@@ -52,6 +54,7 @@ class Call:
     Attributes:
         target: What the model called the thing it aims at.
         model_point: The first point as the model gave it, before any scaling.
+        marks: What a grounder chose the point from.
         safety_checks: The vendor's warnings. A person must accept them before the action runs.
     """
 
@@ -61,6 +64,7 @@ class Call:
     model_point: tuple[float, float] | None = None
     safety_checks: tuple[str, ...] = ()
     raw: Raw | None = None
+    marks: tuple[Mark, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,7 @@ class Result:
         error: The call did not run, or failed.
         screenshot: The screen afterwards (for a zoom, that part of it). `None` for functions,
             for calls that were skipped, and once pruned.
+        stale: It did not run because the screen had changed, so asking for it again is fair.
         acknowledged: A person accepted the call's safety checks.
     """
 
@@ -79,6 +84,7 @@ class Result:
     text: str = ""
     error: bool = False
     screenshot: Screenshot | None = None
+    stale: bool = False
     acknowledged: bool = False
 
 
@@ -87,3 +93,12 @@ Item = UserMessage | Output | Result
 
 SKIPPED = "Not executed: an earlier computer action in this turn failed."
 """The result of each call after a failed one. Anthropic's protocol fixes these words."""
+
+
+def current_task(items: Sequence[Item]) -> tuple[UserMessage, Sequence[Item]]:
+    """The latest task, and everything after it."""
+    for position in range(len(items) - 1, -1, -1):
+        item = items[position]
+        if isinstance(item, UserMessage) and not item.aside:
+            return item, items[position + 1 :]
+    raise UsageError("The conversation has no task. Give a user message that says what to do.")

@@ -1,0 +1,1 @@
+"""The one loop: observe, ask, gate, act, record."""

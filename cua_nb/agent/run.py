@@ -1,0 +1,352 @@
+"""`Run`: one task in progress, and the controls of its debugger."""
+
+import asyncio
+import logging
+import time
+import weakref
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
+from typing import Any, Literal, Self
+
+from cua_nb import conveniences
+from cua_nb.agent.context import Context
+from cua_nb.agent.gate import Breakpoint, Gate, Pending, Verdict
+from cua_nb.agent.loop import Loop
+from cua_nb.agent.messages import to_dicts
+from cua_nb.agent.recorder import Recorder
+from cua_nb.agent.setup import Setup
+from cua_nb.computers.computer import Computer
+from cua_nb.errors import ComputerUnavailable, CuaError, StopRun, UsageError
+from cua_nb.listeners import Listeners
+from cua_nb.models.base import Progress
+from cua_nb.models.conversation import Item, current_task
+from cua_nb.redaction import redact
+from cua_nb.trajectory.log import End, Ending, Start
+from cua_nb.trajectory.trajectory import Trajectory
+from cua_nb.usage import Usage
+
+Status = Literal["running", "paused"] | Ending
+
+logger = logging.getLogger(__name__)
+
+_driving: "weakref.WeakValueDictionary[int, Run]" = weakref.WeakValueDictionary()
+_unfinished: set[asyncio.Task[None]] = set()
+
+
+class Run:
+    """Made by `ComputerAgent.start`. Await it to wait for its end, which never raises.
+
+    Its controls work from any loop or thread and take effect in the order of their calls.
+
+    Attributes:
+        trajectory: The steps so far.
+        usage: Tokens and cost so far, dropped replies included.
+        exception: What made it fail.
+        progress: What it is doing between steps.
+        changes: Told whenever anything here changes.
+    """
+
+    trajectory: Trajectory
+    _context: Context
+
+    def __init__(
+        self,
+        setup: Setup,
+        items: Sequence[Item],
+        system: str = "",
+        *,
+        step: bool = False,
+        breakpoint: Breakpoint | None = None,
+        after: "Run | None" = None,
+        on_turn: Callable[[dict[str, Any]], Awaitable[None]] | None = None,
+    ) -> None:
+        try:
+            self._event_loop = asyncio.get_running_loop()
+        except RuntimeError:
+            raise UsageError("Start a run in a notebook cell or an `async def` function.") from None
+        if after and not after.ended:
+            raise UsageError("The run to continue has not ended. Stop it, or wait for it.")
+        self.model, self.computer = setup.model, setup.computer
+        self._claim()
+        self.usage = Usage()
+        self.exception: BaseException | None = None
+        self.progress: Progress | None = None
+        self.changes: Listeners[[]] = Listeners()
+        self.gate = Gate(self.changes.notify, step, breakpoint)
+        self.started = time.monotonic()
+
+        self._context = Context(setup.most_images, pruned=bool(after and after._context.pruned))
+        self._context.extend([*(after._context.items if after else ()), *items])
+        start = Start(
+            task=current_task(items)[0].text,
+            model=self.model.name,
+            computer=self.computer.label if self.computer else "",
+            instructions="\n\n".join(filter(None, [setup.instructions, system])),
+            earlier=(*after.trajectory.start.earlier, after.trajectory.task) if after else (),
+        )
+        self.recorder = Recorder(start, setup.trajectory_dirs, self.changes.notify)
+        self.trajectory = self.recorder.trajectory
+        self._setup = setup
+        self._loop = Loop(self, setup, self._context, start.instructions, on_turn)
+        self._interruption: CuaError | None = None
+        self._turns: asyncio.Task[str] | None = None
+        self.task = asyncio.create_task(self._live())
+        _unfinished.add(self.task)
+        self.task.add_done_callback(_unfinished.discard)
+
+    @staticmethod
+    def on(computer: Computer) -> "Run | None":
+        """The run that is driving this computer now."""
+        return _driving.get(id(computer))
+
+    @property
+    def status(self) -> Status:
+        """``running``, ``paused``, ``completed``, ``stopped`` or ``failed``."""
+        if self.trajectory.end:
+            return self.trajectory.end.status
+        return "paused" if self.gate.paused else "running"
+
+    @property
+    def ended(self) -> bool:
+        return self.trajectory.end is not None
+
+    @property
+    def answer(self) -> str | None:
+        return self.trajectory.answer
+
+    @property
+    def error(self) -> str | None:
+        """Why it stopped or failed."""
+        return self.trajectory.error
+
+    @property
+    def cost(self) -> float | None:
+        """In USD, or `None` if a price is unknown."""
+        return self.usage.cost
+
+    @property
+    def pending(self) -> Pending | None:
+        """The action that it is paused before."""
+        return self.gate.pending
+
+    @property
+    def screen_changed(self) -> bool:
+        """Whether the pending action's target is no longer as it was aimed at."""
+        return self.pending is not None and self._loop.actor.target_moved(self.pending)
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """The conversation, in the form that `ComputerAgent.run` takes."""
+        return to_dicts(self._context.items)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "answer": self.answer,
+            "error": self.error,
+            "steps": len(self.trajectory),
+            "usage": self.usage.to_dict(),
+            "trajectory": self.trajectory,
+            **({} if self.cost is None else {"cost": self.cost}),
+        }
+
+    async def paused(self) -> Self:
+        """Wait until it is held before an action, or has ended."""
+        self.gate.attended = True
+        await self._in_own_loop(self._until(lambda: self.gate.paused))
+        return self
+
+    async def step(self) -> Self:
+        """Run one action, and wait until the next is held or the run has ended."""
+        await self._command(lambda: self._release(stepping=True), needs_pending=True)
+        return await self.paused()
+
+    async def resume(self) -> None:
+        """Approve the pending action, and run on until a breakpoint or the end."""
+        await self._command(lambda: self._release(stepping=False))
+
+    async def pause(self) -> None:
+        """Hold the next action. `paused` waits until that has happened."""
+        await self._command(self._hold_next)
+
+    async def edit(self, **changes: Any) -> None:
+        """Change fields of the pending action, such as ``x`` or ``text``. It stays held."""
+
+        def apply() -> None:
+            self._require_pending("edit")
+            screen = self.computer.connection.screen.snapshot() if self.computer else None
+            self.gate.edit(changes, screen)
+
+        await self._command(apply, needs_pending=True)
+
+    async def reject(self, reason: str = "") -> Self:
+        """Refuse the pending action, tell the model why, and wait for its next one."""
+
+        def apply() -> None:
+            self._require_pending("reject")
+            self.gate.answer(Verdict("rejected", reason))
+
+        await self._command(apply, needs_pending=True)
+        return await self.paused()
+
+    async def say(self, hint: str) -> None:
+        """Give the model a hint with its next request. A pending action stays held."""
+
+        def apply() -> None:
+            if self.ended or not hint.strip():
+                raise UsageError("A hint needs words and a run that has not ended.")
+            self.gate.hints.append(hint)
+            self.recorder.add_hint(hint)
+
+        await self._command(apply)
+
+    async def take_over(self) -> None:
+        """Keep the agent off the computer until `hand_back`. Using the viewer does this too."""
+        await self._in_own_loop(self._now(self._take_over))
+
+    async def hand_back(self) -> None:
+        """End a take-over. The model is told what was done, but not what was typed."""
+        await self._in_own_loop(self._now(self._loop.person.hand_back))
+
+    async def stop(self, reason: str = "Stopped by the user.") -> None:
+        """End it now, releasing every key, and wait until it has ended."""
+        if not self.task.done():
+            self.interrupt(StopRun(reason))
+            await self
+
+    def interrupt(self, why: CuaError) -> None:
+        """`stop` without the wait, from any thread. Anything but a `StopRun` fails the run."""
+
+        def cancel() -> None:
+            if self._interruption is None and not self.ended:
+                self._interruption = why
+                if self._turns:
+                    self._turns.cancel()
+
+        self.soon(cancel)
+
+    def soon(self, function: Callable[[], object]) -> None:
+        """Call a function in the run's own loop, from any thread."""
+        if not self._event_loop.is_closed():
+            self._event_loop.call_soon_threadsafe(function)
+
+    def report(self, progress: Progress | None) -> None:
+        self.progress = progress
+        self.changes.notify()
+
+    def __await__(self) -> Generator[Any, None, Self]:
+        # A callback that stops its own run cannot also wait for that run to end.
+        if asyncio.current_task() not in (self.task, self._turns):
+            yield from self._in_own_loop(self._until(lambda: False)).__await__()
+        return self
+
+    def _ipython_display_(self) -> None:
+        conveniences.show_run(self)
+
+    def __repr__(self) -> str:
+        return f"<Run {self.trajectory.task[:60]!r}: {len(self.trajectory)} steps, {self.status}>"
+
+    def _claim(self) -> None:
+        if self.computer is None:
+            return
+        other = _driving.setdefault(id(self.computer), self)
+        if other is not self:
+            raise UsageError(
+                f"The computer is busy with another run, which is {other.status}: "
+                f"{other.trajectory.task[:60]!r}. Press Stop in its cell, call `await run.stop()`, "
+                "or use another computer."
+            )
+
+    async def _live(self) -> None:
+        """From start to end. The turns have a task of their own, so cancelling them is safe."""
+        forget = self.computer and self.computer.connection.state_changes.add(self._check_computer)
+        self._turns = asyncio.create_task(self._loop.run())
+        if self._interruption:
+            self._turns.cancel()
+        answer: str | None = None
+        problem: Exception | None = None
+        try:
+            answer = await self._turns
+        except asyncio.CancelledError:
+            problem = self._interruption or StopRun("The run was cancelled.")
+        except Exception as error:  # noqa: BLE001 - It is kept, and `ComputerAgent.run` raises it.
+            problem = error
+        if forget:
+            forget()
+        await self._loop.finish()
+        self._end(answer, problem)
+        try:
+            await self._setup.hooks.call_all("on_run_end", self.summary())
+        except CuaError as error:
+            logger.warning("%s", error)
+            self.exception = self.exception or error
+
+    def _end(self, answer: str | None, problem: Exception | None) -> None:
+        status: Ending = "completed"
+        message = None
+        if problem:
+            status = "stopped" if isinstance(problem, StopRun) else "failed"
+            message = redact(str(problem) if isinstance(problem, CuaError) else repr(problem))
+            self.exception = problem if status == "failed" else None
+        self._context.answer_open_calls(f"Not executed: the run ended. {message}")
+        seconds = time.monotonic() - self.started
+        self.progress = None
+        _driving.pop(id(self.computer), None)
+        self.recorder.end(
+            End(status=status, answer=answer, error=message, usage=self.usage, seconds=seconds)
+        )
+        self.gate.close()
+
+    def _check_computer(self) -> None:
+        if self.computer and self.computer.state in ("lost", "stopped"):
+            self.interrupt(ComputerUnavailable(self.computer.connection.why_unavailable()))
+
+    def _take_over(self) -> None:
+        if not self.ended:
+            self._loop.person.take_over()
+
+    def _hold_next(self) -> None:
+        self.gate.stepping = self.gate.attended = True
+
+    def _release(self, stepping: bool) -> None:
+        self._loop.person.hand_back()
+        self.gate.stepping = stepping
+        self.gate.answer(Verdict("approved"))
+
+    def _require_pending(self, verb: str) -> None:
+        if not self.pending:
+            raise UsageError(f"There is no action to {verb}: the run has {self.status}.")
+
+    async def _command(self, apply: Callable[[], None], needs_pending: bool = False) -> None:
+        async def queue() -> None:
+            if needs_pending and not self.pending:
+                self._loop.person.hand_back()
+                self.gate.queue(self._hold_next)
+            await self.gate.queue(apply, needs_pending)
+
+        await self._in_own_loop(queue())
+
+    async def _now(self, apply: Callable[[], None]) -> None:
+        apply()
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
+        """Wait for a condition, or for the end with all its callbacks."""
+        met = self._event_loop.create_future()
+
+        def check() -> None:
+            if condition() and not met.done():
+                met.set_result(None)
+
+        forget = self.changes.add(lambda: self.soon(check))
+        try:
+            check()
+            await asyncio.wait([met, self.task], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            forget()
+
+    async def _in_own_loop(self, work: Coroutine[Any, Any, None]) -> None:
+        if self._event_loop is asyncio.get_running_loop():
+            await work
+        elif self._event_loop.is_closed():
+            work.close()
+        else:
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self._event_loop))

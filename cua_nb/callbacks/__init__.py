@@ -1,0 +1,24 @@
+"""Hooks into a run, and the ones that ship with cua_nb."""
+
+from typing import Any
+
+import cua_nb
+from cua_nb.callbacks.base import AsyncCallbackHandler
+from cua_nb.callbacks.builtin import (
+    BudgetManagerCallback,
+    LoggingCallback,
+    TrajectorySaverCallback,
+)
+
+__all__ = [
+    "AsyncCallbackHandler",
+    "BudgetManagerCallback",
+    "LoggingCallback",
+    "TrajectorySaverCallback",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "NotebookCallback":
+        return cua_nb.NotebookCallback
+    raise AttributeError(f"module 'cua_nb.callbacks' has no attribute {name!r}")

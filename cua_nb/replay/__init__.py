@@ -1,0 +1,1 @@
+"""Going back: replay, fork, ask, and runs as code."""
