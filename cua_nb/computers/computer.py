@@ -215,6 +215,11 @@ class Computer:
         return f"<Computer {self.label}, {self.state}>"
 
 
+def as_computer(candidate: object) -> Computer | None:
+    """The `Computer` that stands for this object, or `None` if it is no kind of computer."""
+    return candidate if isinstance(candidate, Computer) else None
+
+
 def _stop_unreferenced(connection: Connection) -> None:
     """Nobody can stop a computer that nobody holds, so do it for them."""
     if connection.state == "running" and not sys.is_finalizing():

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Iterator
 from typing import Literal
 
 from cua_nb.actions import Action, Point
@@ -39,6 +40,15 @@ class Connection:
     @property
     def pointer(self) -> Point | None:
         return self._hands.pointer if self._hands else None
+
+    @contextlib.contextmanager
+    def watched(self) -> Iterator[None]:
+        """Keep `screen` current, also where that takes polling. Works from any thread."""
+        stop_watching = self.screen.changes.add(lambda *_: None)
+        try:
+            yield
+        finally:
+            stop_watching()
 
     async def start(self) -> None:
         async with self._changing:

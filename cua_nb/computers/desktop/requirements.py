@@ -68,3 +68,13 @@ def failure_of(*command: str) -> str | None:
     """Run a probe. Returns its last complaint, or `None` if it worked."""
     done = subprocess.run(command, capture_output=True, text=True, timeout=8, env={})
     return (done.stderr.strip() or "It failed.").splitlines()[-1] if done.returncode else None
+
+
+def sandbox_failure() -> str | None:
+    """Why bubblewrap cannot make a sandbox here, found by making one; `None` if it can."""
+    if sys.platform != "linux":
+        return "bubblewrap runs only on Linux"
+    if not (bwrap := BWRAP.find()):
+        return "bubblewrap is not installed"
+    walls = "--unshare-all --unshare-user --uid 1000 --ro-bind / / --proc /proc --dev /dev"
+    return failure_of(bwrap, *walls.split(), "/bin/true")
