@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from cua_nb.notebook.callback import NotebookCallback
     from cua_nb.notebook.stepper import Stepper
     from cua_nb.notebook.viewer import Viewer
+    from cua_nb.redaction import Secret
     from cua_nb.screen import Screenshot
     from cua_nb.trajectory.step import Step
     from cua_nb.trajectory.trajectory import Trajectory
@@ -30,6 +31,7 @@ _HOMES = {
     "Run": "agent.run",
     "Screenshot": "screen",
     "ScriptedModel": "models.scripted",
+    "Secret": "redaction",
     "Step": "trajectory.step",
     "Stepper": "notebook.stepper",
     "Trajectory": "trajectory.trajectory",
@@ -43,6 +45,7 @@ __all__ = [
     "Run",
     "Screenshot",
     "ScriptedModel",
+    "Secret",
     "Step",
     "Stepper",
     "Trajectory",

@@ -4,8 +4,12 @@ import difflib
 import importlib
 from collections.abc import Iterable
 from types import ModuleType
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
+
+if TYPE_CHECKING:
+    from cua_nb.screen import Screenshot
 
 
 class CuaError(Exception):
@@ -46,6 +50,18 @@ class TrajectoryError(CuaError):
 
 class StopRun(CuaError):
     """Raise this in a callback or tool to end the run as ``stopped``, with this message."""
+
+
+class Mismatch(StopRun):
+    """The screen is not as it was recorded.
+
+    Attributes:
+        evidence: The Expected, Actual and Difference pictures.
+    """
+
+    def __init__(self, message: str, evidence: "dict[str, Screenshot] | None" = None) -> None:
+        super().__init__(message)
+        self.evidence = evidence or {}
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -1,33 +1,95 @@
-"""Keep keys and passwords out of logs, errors, notebooks and trajectories."""
+"""Keep keys and passwords out of requests, logs, errors, notebooks and trajectories."""
 
+import itertools
+import re
 from typing import Any
 
+from pydantic import SecretStr
+
+from cua_nb.errors import UsageError
+
 HIDDEN = "[hidden]"
+PLACEHOLDER = re.compile(r"<secret:(\w+)>")
 
 # Hiding a shorter value, such as the dummy key "none", would mangle ordinary words.
-_SHORTEST = 12
-_protected: tuple[str, ...] = ()
+_SHORTEST_KEY, _SHORTEST_SECRET = 12, 4
+# These fields of a record hold our own vocabulary, which a short secret must not damage.
+_NOT_TEXT = re.compile(r"record|type|time|status|actor|review|button|keys|flags|evidence|\w+_image")
+
+_replacements: dict[str, str] = {}
+_pattern: re.Pattern[str] | None = None
+_secrets: dict[str, "Secret"] = {}
+_numbers = itertools.count(1)
+
+
+class Secret:
+    """Text that a model can have typed but never sees.
+
+    In a task it is a placeholder, ``<secret:NAME>``, which becomes the real text only at the
+    keyboard, and only in a conversation whose user gave it.
+
+    Args:
+        name: By default the variable's name in a `%%cua` cell, and otherwise a number.
+        confirm: Pause before each use, as a page could talk the model into typing it anywhere.
+    """
+
+    def __init__(self, value: str, name: str | None = None, *, confirm: bool = True) -> None:
+        if not isinstance(value, str) or not value or not value.isprintable():
+            raise UsageError("A Secret is one line of text, and not empty.")
+        if name is not None and not re.fullmatch(r"\w+", name):
+            raise UsageError("A Secret's name may hold only letters, digits and underscores.")
+        self._value = SecretStr(value)
+        self.confirm = confirm
+        self._register(name or f"secret{next(_numbers)}")
+        self._named = name is not None
+
+    @staticmethod
+    def named(name: str) -> "Secret | None":
+        """The latest secret of this name."""
+        return _secrets.get(name)
+
+    def reveal(self) -> str:
+        return self._value.get_secret_value()
+
+    def suggest_name(self, name: str) -> None:
+        if not self._named:
+            self._register(name)
+
+    def _register(self, name: str) -> None:
+        self.name, _secrets[name] = name, self
+        if len(self.reveal()) >= _SHORTEST_SECRET:
+            _replace(self.reveal(), str(self))
+
+    def __repr__(self) -> str:
+        return f"<secret:{self.name}>"
 
 
 def protect(value: str | None) -> None:
-    """From now on, `redact` hides this value."""
-    global _protected
-    if value and len(value) >= _SHORTEST and value not in _protected:
-        _protected = tuple(sorted((*_protected, value), key=len, reverse=True))
+    """From now on, `redact` hides this key or password."""
+    if value and len(value) >= _SHORTEST_KEY and value not in _replacements:
+        _replace(value, HIDDEN)
+
+
+def _replace(value: str, replacement: str) -> None:
+    global _pattern
+    _replacements[value] = replacement
+    values = map(re.escape, sorted(_replacements, key=len, reverse=True))
+    _pattern = re.compile("|".join([PLACEHOLDER.pattern, *values]))
 
 
 def redact(text: str) -> str:
-    for value in _protected:
-        text = text.replace(value, HIDDEN)
-    return text
+    return _pattern.sub(lambda m: _replacements.get(m[0], m[0]), text) if _pattern else text
 
 
 def redact_json(value: Any) -> Any:
-    """A copy of a JSON value with every string in it redacted."""
+    """A copy of a JSON record with all its free text redacted."""
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, dict):
-        return {key: redact_json(item) for key, item in value.items()}
+        return {
+            key: item if _NOT_TEXT.fullmatch(str(key)) else redact_json(item)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [redact_json(item) for item in value]
     return value

@@ -28,9 +28,10 @@ class Rect(NamedTuple):
     bottom: int
 
     @classmethod
-    def around(cls, point: tuple[int, int], reach: int) -> "Rect":
-        x, y = point
-        return cls(max(0, x - reach), max(0, y - reach), x + reach + 1, y + reach + 1)
+    def around(cls, point: tuple[int, int], reach: int, height: int | None = None) -> "Rect":
+        """`reach` pixels to each side, and as many or `height` up and down."""
+        (x, y), height = point, height or reach
+        return cls(max(0, x - reach), max(0, y - height), x + reach + 1, y + height + 1)
 
     @classmethod
     def bounding(cls, mask: Mask) -> "Rect | None":

@@ -4,13 +4,15 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cua_nb import actions
 from cua_nb.actions import Action
+from cua_nb.agent.clearance import Clearance, NotRun
 from cua_nb.agent.context import Context
 from cua_nb.agent.gate import Pending
 from cua_nb.agent.messages import to_dict
+from cua_nb.agent.privacy import Blackout, Secrets
 from cua_nb.agent.settle import Settler
 from cua_nb.agent.setup import Setup
 from cua_nb.agent.takeover import TakeOver
@@ -21,7 +23,6 @@ from cua_nb.errors import (
     CuaError,
     InvalidAction,
     StopRun,
-    did_you_mean,
 )
 from cua_nb.models.base import Progress, Reply
 from cua_nb.models.conversation import SKIPPED, Call, Result, UserMessage
@@ -61,9 +62,8 @@ class _Attempt:
     """One call on its way. It is recorded however far it gets."""
 
     call: Call
-    pending: Pending
+    clearance: Clearance
     before: Screenshot | None
-    fields: dict[str, Any] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     announced: bool = False
     executed: bool = False
@@ -73,17 +73,18 @@ class _Attempt:
     picture: Screenshot | None = None
 
 
-class _NotRun(Exception):
-    """The call ends here, and the model is told why."""
-
-
 class Actor:
     def __init__(self, run: "Run", setup: Setup, context: Context, person: TakeOver) -> None:
+        self.secrets = Secrets()
         self._run = run
         self._setup = setup
         self._context = context
         self._person = person
-        self._settler = Settler(setup.computer, setup.screenshot_delay) if setup.computer else None
+        self._settler: Settler | None = None
+        if setup.computer:
+            self._settler = Settler(
+                setup.computer, setup.screenshot_delay, Blackout(setup.blackout)
+            )
         self._taken = 0
         self._failures = 0
         self._repeats: tuple[Action | None, int] = None, 0
@@ -140,6 +141,7 @@ class Actor:
     async def finish(self) -> None:
         if self._settler and self._setup.computer:
             self._settler.close()
+            self._settler = self._last_input = None  # A kept run should not keep raw frames.
             await background.call(self._setup.computer.connection.let_go())
 
     async def _catch_up(self) -> bool:
@@ -163,10 +165,12 @@ class Actor:
         index = len(self._run.trajectory)
         pending = Pending(call.action, call.action, index, call.target, turn.reasoning)
         pending.safety_checks, pending.screen = call.safety_checks, seen
-        attempt = _Attempt(call, pending, seen)
+        attempt = _Attempt(
+            call, Clearance(pending, self._setup, self._run.gate, self.secrets), seen
+        )
         try:
             await self._attempt(attempt)
-        except _NotRun as refusal:
+        except NotRun as refusal:
             attempt.error = str(refusal)
             await self.look()
         except BaseException as error:
@@ -178,22 +182,26 @@ class Actor:
             raise
         result = self._record(attempt, turn, last, self._settler.seen if self._settler else None)
         await self._announce_end(attempt, result)
-        self._failures = self._failures + 1 if attempt.error and not attempt.fields else 0
+        self._failures = (
+            self._failures + 1 if attempt.error and not attempt.clearance.refused else 0
+        )
         if self._failures == MOST_FAILURES:
             raise StopRun(f"{MOST_FAILURES} actions in a row failed. The last: {attempt.error}")
         return result
 
     async def _attempt(self, attempt: _Attempt) -> None:
-        pending = attempt.pending
-        self._check(pending.action)
-        await self._pass_gate(attempt)
-        self._check(pending.action)
+        pending = attempt.clearance.pending
+        question = None
+        if self._repeats[0] == pending.action and self._repeats[1] >= MOST_REPEATS:
+            question = f"This action has run {MOST_REPEATS} times and the screen has not changed."
+            self._repeats = None, 0
+        await attempt.clearance.obtain(question)
         if not isinstance(pending.action, actions.FunctionCall):
             attempt.announced = True
             await self._setup.hooks.call("on_computer_call_start", pending.action, attempt.call.id)
         if self._run.gate.taken_over or self._person.used or self.target_moved(pending):
             attempt.stale = True
-            raise _NotRun("Not executed: the screen changed after this action was chosen.")
+            raise NotRun("Not executed: the screen changed after this action was chosen.")
         self._run.report(Progress("notice", pending.action.describe(pending.target)))
         attempt.before = self._settler.now() if self._settler else None
         attempt.executed = True
@@ -202,52 +210,14 @@ class Actor:
         except ComputerUnavailable:
             raise
         except (ComputerError, InvalidAction) as error:
-            raise _NotRun(str(error)) from None
-
-    def _check(self, action: Action) -> None:
-        tools = self._setup.tools
-        if isinstance(action, actions.Invalid):
-            raise _NotRun(f"Not executed. {action.problem}")
-        if isinstance(action, actions.FunctionCall):
-            if action.name not in tools:
-                known = f"The tools are {', '.join(tools)}." if tools else "There are none."
-                hint = did_you_mean(action.name, tools)
-                raise _NotRun(f"Not executed. There is no tool {action.name!r}.{hint} {known}")
-        elif not self._settler:
-            raise StopRun("The agent has no computer. Pass tools=[computer].")
-        else:
-            try:
-                action.check_on_screen(self._settler.seen.size)
-            except InvalidAction as error:
-                raise _NotRun(f"Not executed. {error}") from None
-
-    async def _pass_gate(self, attempt: _Attempt) -> None:
-        pending, began = attempt.pending, time.monotonic()
-        question = None
-        if self._repeats[0] == pending.action and self._repeats[1] >= MOST_REPEATS:
-            question = f"This action has run {MOST_REPEATS} times and the screen has not changed."
-            self._repeats = None, 0
-        try:
-            verdict = await self._run.gate.check(pending, question)
-        finally:
-            attempt.seconds["paused"] = time.monotonic() - began if pending.why else 0
-            if pending.action != pending.original:
-                attempt.fields = {"review": "edited", "original": pending.original}
-        if verdict.kind == "rejected":
-            attempt.fields["review"] = "rejected"
-            raise _NotRun(f"Not executed: the user rejected this action. {verdict.reason}".strip())
-        if verdict.kind == "superseded":
-            attempt.fields["review"] = "rejected"
-            raise _NotRun("Not executed: the user took over the computer instead.")
-        if verdict.kind == "approved":
-            attempt.fields.setdefault("review", "approved")
+            raise NotRun(redact(str(error))) from None
 
     async def _execute(self, action: Action, attempt: _Attempt) -> None:
         computer, settler, began = self._setup.computer, self._settler, time.monotonic()
         if isinstance(action, actions.FunctionCall):
             attempt.output = await self._call_function(action)
         elif computer and action.is_input:
-            await computer.perform(action)
+            await computer.perform(self.secrets.revealed(action))
         elif settler and isinstance(action, actions.Wait):
             wait = settler.wait_for_change if action.until_change else asyncio.sleep
             await wait(action.seconds)
@@ -275,12 +245,13 @@ class Actor:
         except (StopRun, ComputerUnavailable, InvalidAction):
             raise
         except Exception as error:  # noqa: BLE001 - The model is told, and may try another way.
-            raise _NotRun(redact(f"{action.name} raised {error!r}.")) from None
+            raise NotRun(redact(f"{action.name} raised {error!r}.")) from None
 
     def _record(
         self, attempt: _Attempt, turn: Turn, last: bool, after: Screenshot | None
     ) -> Result:
-        call, action = attempt.call, attempt.pending.action
+        call, clearance = attempt.call, attempt.clearance
+        action = clearance.pending.action
         acted = attempt.before if attempt.executed and action.is_input else None
         self._last_input = (action, acted) if acted else None
         recorder = self._run.recorder
@@ -289,7 +260,7 @@ class Actor:
             attempt.before,
             after,
             actor="replay" if call.raw and call.raw.dialect == "replay" else "model",
-            target=attempt.pending.target,
+            target=clearance.pending.target,
             reasoning=turn.reasoning,
             error=attempt.error,
             executed=attempt.executed,
@@ -298,13 +269,15 @@ class Actor:
             flags=self._flags(action, acted) if acted and "settle" in attempt.seconds else (),
             dropped=turn.dropped,
             usage=turn.usage,
-            timing=Timing(model=turn.seconds, **attempt.seconds),
+            timing=Timing(model=turn.seconds, paused=clearance.paused, **attempt.seconds),
             seen_image=recorder.store.add_image(turn.seen),
             seen_size=turn.seen.size if turn.seen else None,
             model_point=call.model_point,
             marks=call.marks,
             exchange_ids=turn.exchange_ids,
-            **attempt.fields,
+            review=clearance.review,
+            original=call.action if action != call.action else None,
+            verdicts=clearance.verdicts,
         )
         result = Result(
             call.id,
@@ -314,7 +287,8 @@ class Actor:
             acknowledged=bool(call.safety_checks) and attempt.executed,
         )
         if attempt.executed and action != call.action:
-            edited = f"The user changed this action. What ran instead: {action.to_dict()}"
+            who = "The user" if clearance.review == "edited" else "A guardrail"
+            edited = f"{who} changed this action. What ran instead: {action.to_dict()}"
             result = replace(result, text=f"{edited}\n{result.text}".strip())
         about_screen = not isinstance(call.action, actions.FunctionCall)
         if about_screen and (last or attempt.error or not action.is_input):
@@ -327,7 +301,7 @@ class Actor:
         if attempt.announced and self._settler:
             await hooks.call("on_screenshot", self._settler.seen.png)
             if hooks.has("on_computer_call_end"):
-                action = attempt.pending.action
+                action = attempt.clearance.pending.action
                 await hooks.call("on_computer_call_end", action, result.call_id, to_dict(result))
         await hooks.call("on_step", self._run.trajectory[-1])
 

@@ -8,11 +8,12 @@ from typing import Any
 from cua_nb.agent.gate import Breakpoint
 from cua_nb.agent.hooks import Hooks
 from cua_nb.agent.messages import from_dicts
+from cua_nb.agent.privacy import Blackout
 from cua_nb.agent.run import Run
 from cua_nb.agent.setup import Setup
 from cua_nb.agent.tools import FunctionTool
 from cua_nb.callbacks.builtin import BudgetManagerCallback, LoggingCallback, TrajectorySaverCallback
-from cua_nb.computers.computer import Computer
+from cua_nb.computers.computer import Computer, as_computer
 from cua_nb.errors import UsageError
 from cua_nb.models.base import Model, ModelOptions, Request
 from cua_nb.models.conversation import Item, UserMessage, current_task
@@ -42,6 +43,7 @@ class ComputerAgent:
         trajectory_dir: Keep runs here, instead of in a temporary folder.
         max_trajectory_budget: In USD for each run.
         max_steps: Stop before a run takes more.
+        blackout: Regions, as (left, top, right, bottom), that are never sent or stored.
         verbosity: A `logging` level; adds a `LoggingCallback`.
         telemetry_enabled: Has no effect: cua_nb reports to no one.
         prices: USD per million tokens, under ``input``, ``output`` and optionally ``cached``.
@@ -63,6 +65,7 @@ class ComputerAgent:
         trajectory_dir: str | os.PathLike[str] | None = None,
         max_trajectory_budget: float | None = None,
         max_steps: int | None = None,
+        blackout: Iterable[Iterable[int]] = (),
         telemetry_enabled: bool = True,
         verbosity: int | None = None,
         api_key: str | None = None,
@@ -84,7 +87,9 @@ class ComputerAgent:
             extra=model_arguments,
         )
         self.model = make_model(custom_loop or model, options)
-        self.computer, functions = _sort_tools([tools] if isinstance(tools, Computer) else tools)
+        self.computer, functions = _sort_tools(
+            tools if isinstance(tools, Iterable | None) else [tools]
+        )
 
         self.callbacks = list(callbacks or ())
         if trajectory_dir is not None:
@@ -106,6 +111,7 @@ class ComputerAgent:
             screenshot_delay=screenshot_delay or 0,
             most_images=only_n_most_recent_images,
             max_steps=max_steps,
+            blackout=Blackout(blackout).regions,
         )
 
     def start(
@@ -180,10 +186,10 @@ def _conversation(task: Task) -> tuple[list[Item], str]:
 def _sort_tools(tools: Iterable[object] | None) -> tuple[Computer | None, dict[str, FunctionTool]]:
     computer, functions = None, {}
     for tool in tools or ():
-        if isinstance(tool, Computer):
+        if found := as_computer(tool):
             if computer:
                 raise UsageError("An agent drives one computer. Make an agent for each.")
-            computer = tool
+            computer = found
         elif callable(tool) and not isinstance(tool, type):
             function = FunctionTool(tool)
             if function.spec.name in functions:

@@ -106,8 +106,6 @@ class Gate:
 
     async def check(self, pending: Pending, question: str | None = None) -> Verdict:
         """Let an action through, or hold it until somebody answers."""
-        if pending.safety_checks:
-            question = f"The model's vendor warns: {' '.join(pending.safety_checks)}"
         if question and not self.attended:
             raise StopRun(f"{question} {NOBODY_TO_ASK}")
         pending.question = bool(question)
@@ -152,9 +150,13 @@ class Gate:
         elif "path" in fields and changes.keys() & {"x", "y"}:
             x, y = fields["path"][0]
             fields["path"][0] = changes.pop("x", x), changes.pop("y", y)
-        action = parse_action(fields | changes)
-        if screen:
-            action.check_on_screen(screen.size)
+        try:
+            action = parse_action(fields | changes)
+            if screen:
+                action.check_on_screen(screen.size)
+        except UsageError:
+            self.pending.id = next(_ids)  # An approval already on its way meant the edited action.
+            raise
         if action.points != self.pending.action.points:
             self.pending.screen, self.pending.target = screen, None
         self.pending.action = action

@@ -1,7 +1,7 @@
 """Call a run's callbacks."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from typing import Any
 
 from cua_nb.callbacks.base import AsyncCallbackHandler
@@ -34,7 +34,11 @@ class Hooks:
         return name in self._hooks
 
     async def call(self, name: str, *args: object) -> list[Any]:
-        return [await _call(hook, args[:arity]) for hook, arity in self._hooks.get(name, ())]
+        return [returned async for returned in self.each(name, *args)]
+
+    async def each(self, name: str, *args: object) -> AsyncIterator[Any]:
+        for hook, arity in self._hooks.get(name, ()):
+            yield await _call(hook, args[:arity])
 
     async def pipe(self, name: str, value: Any) -> Any:
         """Pass a value through each hook. One that returns `None` leaves it as it is."""

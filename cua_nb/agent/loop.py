@@ -14,7 +14,15 @@ from cua_nb.agent.setup import Setup
 from cua_nb.agent.takeover import TakeOver
 from cua_nb.errors import ModelError, StopRun
 from cua_nb.models.base import Progress, Reply, Request
-from cua_nb.models.conversation import AssistantMessage, Call, Item, Output, UserMessage
+from cua_nb.models.conversation import (
+    AssistantMessage,
+    Call,
+    Item,
+    Output,
+    UserMessage,
+    current_task,
+)
+from cua_nb.redaction import redact
 from cua_nb.screen import Screenshot
 
 if TYPE_CHECKING:
@@ -37,14 +45,27 @@ class Loop:
         self._setup = setup
         self._hooks = setup.hooks
         self._context = context
-        self._instructions = system_prompt(setup.computer, instructions)
+        self._instructions = redact(instructions)
         self._on_turn = on_turn
+        self.attached = False
         self.person = TakeOver(run)
         self.actor = Actor(run, setup, context, self.person)
 
-    async def run(self) -> str:
+    async def run(self, items: Sequence[Item]) -> str:
         """Take turns until the model answers. Any other end is an exception."""
-        await self._hooks.call("on_attach", self._run)
+        try:
+            for item in items:
+                if isinstance(item, UserMessage):
+                    item = replace(item, text=await self._screened(item.text))
+                self._context.extend([item])
+            self._run.recorder.store.begin(current_task(self._context.items)[0].text)
+        finally:
+            await self._hooks.call("on_attach", self._run)
+        self.actor.secrets.grant(self._instructions)
+        for item in self._context.items:
+            if isinstance(item, UserMessage):
+                self.actor.secrets.grant(item.text)
+        self.attached = True
         await self._prepare()
         await self._hooks.call("on_run_start", to_dicts(self._context.items))
         while True:
@@ -111,7 +132,17 @@ class Loop:
             for step in steps:
                 await self._hooks.call("on_step", step)
         while gate.hints:
-            self._context.extend([UserMessage(gate.hints.pop(0), aside=True)])
+            try:
+                hint = await self._screened(gate.hints.pop(0))
+            except StopRun as refusal:
+                self._run.add_note(f"A hint was not passed on. {refusal}")
+                continue
+            self.actor.secrets.grant(hint)
+            self._run.recorder.add_hint(hint)
+            self._context.extend([UserMessage(hint, aside=True)])
+
+    async def _screened(self, text: str) -> str:
+        return str(await self._hooks.pipe("on_user_message", redact(text)))
 
     async def _ask(self, screen: Screenshot | None, turn: Turn) -> Reply:
         await self._hooks.call("on_before_request", self._run)
@@ -119,7 +150,7 @@ class Loop:
         request = Request(
             items=await self._through("on_llm_start", tuple(self._context.items)),
             screen=screen,
-            instructions=self._instructions,
+            instructions=system_prompt(computer, self._instructions, bool(self.actor.secrets)),
             tools=[tool.spec for tool in self._setup.tools.values()],
             pruned=self._context.pruned,
             os_type=computer.connection.provider.settings.os_type if computer else "linux",

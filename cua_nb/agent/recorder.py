@@ -1,11 +1,12 @@
 """Write what a run does into its trajectory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from cua_nb.actions import Action
 from cua_nb.agent.person import Gesture
+from cua_nb.agent.privacy import Blackout
 from cua_nb.screen import Screenshot
 from cua_nb.trajectory.log import End, Hint, LateChange, Line, Start
 from cua_nb.trajectory.step import Flag, Step, Timing
@@ -19,6 +20,10 @@ class Recorder:
         self.store = Store(start, parents)
         self.trajectory = self.store.trajectory
         self._changed = changed
+        self._blackout = Blackout(start.blackout)
+
+    def add_image(self, shot: Screenshot | None) -> str | None:
+        return self.store.add_image(self._blackout(shot) if shot else None)
 
     def add_step(
         self, action: Action, before: Screenshot | None, after: Screenshot | None, **fields: Any
@@ -27,8 +32,8 @@ class Recorder:
             index=len(self.trajectory),
             actions=(action,),
             size=before.size if before else None,
-            before_image=self.store.add_image(before),
-            after_image=self.store.add_image(after),
+            before_image=self.add_image(before),
+            after_image=self.add_image(after),
             **fields,
         )
         self._add(step)
@@ -49,15 +54,16 @@ class Recorder:
         ]
 
     def correct_last(self, after: Screenshot, flags: tuple[Flag, ...]) -> None:
-        name = self.store.add_image(after)
+        name = self.add_image(after)
         if name and self.trajectory[-1].after_image != name:
             self._add(LateChange(index=len(self.trajectory) - 1, after_image=name, flags=flags))
 
     def add_hint(self, text: str) -> None:
         self._add(Hint(index=len(self.trajectory), text=text))
 
-    def end(self, end: End) -> None:
-        self._add(end)
+    def end(self, end: End, evidence: Mapping[str, Screenshot]) -> None:
+        names = {label: self.add_image(shot) for label, shot in evidence.items()}
+        self._add(end.model_copy(update={"evidence": names}))
 
     def _add(self, line: Line) -> None:
         self.store.add(line)

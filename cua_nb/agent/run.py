@@ -1,6 +1,7 @@
 """`Run`: one task in progress, and the controls of its debugger."""
 
 import asyncio
+import contextlib
 import logging
 import time
 import weakref
@@ -15,7 +16,7 @@ from cua_nb.agent.messages import to_dicts
 from cua_nb.agent.recorder import Recorder
 from cua_nb.agent.setup import Setup
 from cua_nb.computers.computer import Computer
-from cua_nb.errors import ComputerUnavailable, CuaError, StopRun, UsageError
+from cua_nb.errors import ComputerUnavailable, CuaError, Mismatch, StopRun, UsageError
 from cua_nb.listeners import Listeners
 from cua_nb.models.base import Progress
 from cua_nb.models.conversation import Item, current_task
@@ -33,8 +34,9 @@ _unfinished: set[asyncio.Task[None]] = set()
 
 
 class Run:
-    """Made by `ComputerAgent.start`. Await it to wait for its end, which never raises.
+    """Made by `ComputerAgent.start`. Await it to wait for its end; a failure does not raise.
 
+    Like a task, it stops when that wait is cancelled, as by the kernel's interrupt.
     Its controls work from any loop or thread and take effect in the order of their calls.
 
     Attributes:
@@ -42,6 +44,7 @@ class Run:
         usage: Tokens and cost so far, dropped replies included.
         exception: What made it fail.
         progress: What it is doing between steps.
+        notes: What its user should know about it.
         changes: Told whenever anything here changes.
     """
 
@@ -71,13 +74,15 @@ class Run:
         self.exception: BaseException | None = None
         self.progress: Progress | None = None
         self.changes: Listeners[[]] = Listeners()
+        self.notes = [self.model.note] if self.model.note else []
         self.gate = Gate(self.changes.notify, step, breakpoint)
         self.started = time.monotonic()
 
         self._context = Context(setup.most_images, pruned=bool(after and after._context.pruned))
-        self._context.extend([*(after._context.items if after else ()), *items])
+        self._context.extend(after._context.items if after else ())
         start = Start(
-            task=current_task(items)[0].text,
+            task="" if setup.hooks.has("on_user_message") else current_task(items)[0].text,
+            blackout=setup.blackout,
             model=self.model.name,
             computer=self.computer.label if self.computer else "",
             instructions="\n\n".join(filter(None, [setup.instructions, system])),
@@ -86,6 +91,7 @@ class Run:
         self.recorder = Recorder(start, setup.trajectory_dirs, self.changes.notify)
         self.trajectory = self.recorder.trajectory
         self._setup = setup
+        self._items = items
         self._loop = Loop(self, setup, self._context, start.instructions, on_turn)
         self._interruption: CuaError | None = None
         self._turns: asyncio.Task[str] | None = None
@@ -149,6 +155,10 @@ class Run:
             **({} if self.cost is None else {"cost": self.cost}),
         }
 
+    async def attached(self) -> None:
+        """Wait until its callbacks have met it, so that a view lands in the present cell."""
+        await self._in_own_loop(self._until(lambda: self._loop.attached))
+
     async def paused(self) -> Self:
         """Wait until it is held before an action, or has ended."""
         self.gate.attended = True
@@ -195,7 +205,6 @@ class Run:
             if self.ended or not hint.strip():
                 raise UsageError("A hint needs words and a run that has not ended.")
             self.gate.hints.append(hint)
-            self.recorder.add_hint(hint)
 
         await self._command(apply)
 
@@ -229,6 +238,15 @@ class Run:
         if not self._event_loop.is_closed():
             self._event_loop.call_soon_threadsafe(function)
 
+    def grant_secrets(self, text: str) -> None:
+        """Let it type the secrets whose placeholders are in this text."""
+        self._loop.actor.secrets.grant(text)
+
+    def add_note(self, note: str) -> None:
+        if note and note not in self.notes:
+            self.notes.append(note)
+            self.changes.notify()
+
     def report(self, progress: Progress | None) -> None:
         self.progress = progress
         self.changes.notify()
@@ -236,7 +254,11 @@ class Run:
     def __await__(self) -> Generator[Any, None, Self]:
         # A callback that stops its own run cannot also wait for that run to end.
         if asyncio.current_task() not in (self.task, self._turns):
-            yield from self._in_own_loop(self._until(lambda: False)).__await__()
+            try:
+                yield from self._in_own_loop(self._until(lambda: False)).__await__()
+            except asyncio.CancelledError:
+                self.interrupt(StopRun("Interrupted."))
+                raise
         return self
 
     def _ipython_display_(self) -> None:
@@ -259,14 +281,19 @@ class Run:
     async def _live(self) -> None:
         """From start to end. The turns have a task of their own, so cancelling them is safe."""
         forget = self.computer and self.computer.connection.state_changes.add(self._check_computer)
-        self._turns = asyncio.create_task(self._loop.run())
+        self._turns = asyncio.create_task(self._loop.run(self._items))
         if self._interruption:
             self._turns.cancel()
         answer: str | None = None
         problem: Exception | None = None
         try:
-            answer = await self._turns
+            with self.computer.connection.watched() if self.computer else contextlib.nullcontext():
+                while not self._turns.done():  # A kernel's interrupt needs a loop that wakes.
+                    await asyncio.wait([self._turns], timeout=0.05)
+            answer = self._turns.result()
         except asyncio.CancelledError:
+            self._turns.cancel()
+            await asyncio.wait([self._turns])
             problem = self._interruption or StopRun("The run was cancelled.")
         except Exception as error:  # noqa: BLE001 - It is kept, and `ComputerAgent.run` raises it.
             problem = error
@@ -292,7 +319,8 @@ class Run:
         self.progress = None
         _driving.pop(id(self.computer), None)
         self.recorder.end(
-            End(status=status, answer=answer, error=message, usage=self.usage, seconds=seconds)
+            End(status=status, answer=answer, error=message, usage=self.usage, seconds=seconds),
+            problem.evidence if isinstance(problem, Mismatch) else {},
         )
         self.gate.close()
 

@@ -6,6 +6,7 @@ import time
 import numpy as np
 
 from cua_nb.actions import Action, Point
+from cua_nb.agent.privacy import Blackout
 from cua_nb.computers.activity import RESTLESS_AFTER, is_caret, is_material
 from cua_nb.computers.computer import Computer
 from cua_nb.screen import Mask, Rect, Screenshot
@@ -43,9 +44,10 @@ class Settler:
 
     seen: Screenshot
 
-    def __init__(self, computer: Computer, least_wait: float = 0) -> None:
+    def __init__(self, computer: Computer, least_wait: float, blackout: Blackout) -> None:
         self.settled = True
         self._computer = computer
+        self._blackout = blackout
         self._screen = computer.connection.screen
         self._activity = self._screen.activity
         self._least_wait = least_wait
@@ -58,7 +60,7 @@ class Settler:
         self._timer: asyncio.TimerHandle | None = None
 
     def now(self) -> Screenshot:
-        return self._screen.snapshot()
+        return self._blackout(self._screen.snapshot())
 
     async def look(self) -> Screenshot:
         """Wait for quiet and take the screen."""
@@ -69,7 +71,7 @@ class Settler:
                 await self._quiet()
         finally:
             launch.cancel()
-        self.seen, self._late = await self._computer.screenshot(), None
+        self.seen, self._late = self._blackout(await self._computer.screenshot()), None
         return self.seen
 
     async def after(self, action: Action, before: Screenshot, began: float) -> Screenshot:

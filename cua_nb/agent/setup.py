@@ -8,6 +8,7 @@ from cua_nb.agent.hooks import Hooks
 from cua_nb.agent.tools import FunctionTool
 from cua_nb.computers.computer import Computer
 from cua_nb.models.base import Model
+from cua_nb.screen import Rect
 
 
 @dataclass(frozen=True)
@@ -21,3 +22,4 @@ class Setup:
     screenshot_delay: float
     most_images: int | None
     max_steps: int | None
+    blackout: tuple[Rect, ...]

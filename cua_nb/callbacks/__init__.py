@@ -9,10 +9,12 @@ from cua_nb.callbacks.builtin import (
     LoggingCallback,
     TrajectorySaverCallback,
 )
+from cua_nb.callbacks.decision import Decision
 
 __all__ = [
     "AsyncCallbackHandler",
     "BudgetManagerCallback",
+    "Decision",
     "LoggingCallback",
     "TrajectorySaverCallback",
 ]

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from cua_nb.actions import Action
+from cua_nb.callbacks.decision import Decision
 from cua_nb.models.base import Reply, Request
 from cua_nb.trajectory.step import Step
 
 if TYPE_CHECKING:
+    from cua_nb.agent.gate import Pending
     from cua_nb.agent.run import Run
 
 Messages = list[dict[str, Any]]
@@ -18,6 +20,13 @@ class AsyncCallbackHandler:
     Hooks run in the loop that started the run, may be plain functions, and may leave out
     trailing parameters. Raising `StopRun` stops the run, and any other exception fails it.
     """
+
+    async def on_user_message(self, text: str) -> str | None:
+        """Sees the task, and later each hint, before it is sent or stored.
+
+        Return other text to use that instead. `StopRun` ends the run for a task and drops a hint.
+        """
+        return None
 
     async def on_attach(self, run: "Run") -> None:
         """The run exists; its model and computer are not ready yet."""
@@ -40,6 +49,10 @@ class AsyncCallbackHandler:
 
     async def on_llm_end(self, output: Messages) -> Messages | None:
         """Return other items to act on those instead."""
+        return None
+
+    async def on_gate(self, pending: "Pending") -> Decision | None:
+        """A guardrail. It sees every action and function call, after any edit by a person."""
         return None
 
     async def on_computer_call_start(self, action: Action, call_id: str) -> None:

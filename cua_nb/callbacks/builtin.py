@@ -52,7 +52,9 @@ class BudgetManagerCallback(AsyncCallbackHandler):
                 'USD per million tokens: prices={"input": 3, "output": 15}, or in a notebook '
                 "`%cua config prices=3,15`."
             )
-        elif run.usage.total_tokens >= cap:
+        elif run.usage.total_tokens < cap:
+            run.add_note(f"Its price is unknown, so the run stops at {cap:,} tokens.")
+        else:
             raise StopRun(
                 f"The limit of {cap:,} tokens for a model of unknown price is reached. "
                 "Give its prices with `%cua config prices=INPUT,OUTPUT` to use a budget instead."

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from cua_nb.errors import TrajectoryError, summarise
+from cua_nb.screen import Rect
 from cua_nb.trajectory.step import Flag, ImageName, Record, Step
 from cua_nb.usage import Usage
 
@@ -29,6 +30,7 @@ class Start(Record):
     computer: str = ""
     instructions: str = ""
     earlier: tuple[str, ...] = ()
+    blackout: tuple[Rect, ...] = ()
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
@@ -56,6 +58,7 @@ class End(Record):
     error: str | None = None
     usage: Usage = Usage()
     seconds: float = 0
+    evidence: dict[str, ImageName] = Field(default_factory=dict)
 
 
 Line = Start | Step | LateChange | Hint | End
@@ -64,6 +67,15 @@ Line = Start | Step | LateChange | Hint | End
 @functools.cache
 def _adapter() -> TypeAdapter[Line]:
     return TypeAdapter(Annotated[Line, Field(discriminator="record")])
+
+
+def make_private(folder: Path) -> None:
+    """Screenshots show whatever was on screen: keep them from other users and from git."""
+    ours = not folder.parent.exists()
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700)
+    (folder / "images").mkdir()
+    ((folder.parent if ours else folder) / ".gitignore").write_text("*\n")
 
 
 def read_log(file: Path) -> Iterator[Line]:

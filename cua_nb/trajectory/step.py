@@ -11,6 +11,7 @@ from cua_nb.screen import Mark, Screenshot
 from cua_nb.usage import Usage
 
 if TYPE_CHECKING:
+    from cua_nb.computers.computer import Computer
     from cua_nb.replay.ask import Answers
     from cua_nb.trajectory.trajectory import Trajectory
 
@@ -48,7 +49,8 @@ class Step(Record):
         executed: Whether it ran, at least in part.
         output: What a function returned.
         review: What a person did while it was held.
-        original: The model's action, where a person edited it.
+        original: The model's action, where a person or a guardrail edited it.
+        verdicts: What guardrails said.
         flags: ``no_effect``: a click that changed nothing. ``unsettled``: the screen kept moving.
         dropped: Replies thrown away before this one because the screen had changed.
         usage: Includes the dropped replies. A turn's usage is on its first step.
@@ -70,6 +72,7 @@ class Step(Record):
     review: Literal["approved", "edited", "rejected"] | None = None
     original: StoredAction | None = None
     safety_checks: tuple[str, ...] = ()
+    verdicts: tuple[str, ...] = ()
     flags: tuple[Flag, ...] = ()
     dropped: int = 0
     usage: Usage = Usage()
@@ -115,6 +118,10 @@ class Step(Record):
     def ask(self, models: Any | Sequence[Any], n: int = 1, **options: Any) -> Awaitable["Answers"]:
         """Put this moment to each model `n` times at once, with no computer."""
         return conveniences.ask(self, models, n, **options)
+
+    def expect(self, computer: "Computer", timeout: float | None = None) -> Awaitable[None]:
+        """Wait until the computer shows this step's target as recorded, or raise `Mismatch`."""
+        return conveniences.expect(self, computer, timeout)
 
     def __str__(self) -> str:
         return ", then ".join(action.describe(self.target) for action in self.actions)

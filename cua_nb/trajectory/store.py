@@ -16,7 +16,7 @@ from typing import Any
 from cua_nb.redaction import redact, redact_json
 from cua_nb.screen import Screenshot
 from cua_nb.trajectory.exchanges import EXCHANGES, Differ
-from cua_nb.trajectory.log import LOG, VERSION, Line, Start
+from cua_nb.trajectory.log import LOG, VERSION, Line, Start, make_private
 from cua_nb.trajectory.trajectory import Trajectory
 
 logger = logging.getLogger(__name__)
@@ -45,15 +45,26 @@ class Store:
         self.problem: str | None = None
         self.trajectory = Trajectory(self._folders[0], start)
         if not parents:
+            self.trajectory.temporary = True
             weakref.finalize(self.trajectory, shutil.rmtree, self._folders[0], ignore_errors=True)
         try:
             for folder in self._folders:
-                _make_private(folder)
+                make_private(folder)
         except OSError as error:
             self._give_up(error)
-        self._append(LOG, {"format": "cua_nb", "version": VERSION, **_as_json(start)})
+        self._begun = False
+        if start.task:
+            self.begin(start.task)
+
+    def begin(self, task: str) -> None:
+        """Write the first line. A run whose task must be screened first starts without one."""
+        if not self._begun:
+            self._begun = True
+            start = self.trajectory.start = self.trajectory.start.model_copy(update={"task": task})
+            self._append(LOG, {"format": "cua_nb", "version": VERSION, **_as_json(start)})
 
     def add(self, line: Line) -> None:
+        self.begin("")
         stored = _as_json(line)
         self._append(LOG, stored)
         self.trajectory.apply(type(line).model_validate(stored))
@@ -97,16 +108,7 @@ def _as_json(line: Line) -> dict[str, Any]:
     fields = line.model_dump(mode="json", exclude_none=True)
     if "usage" in fields:  # An unknown cost is null, which is not the default.
         fields["usage"].setdefault("cost", None)
-    return {name: redact_json(value) for name, value in fields.items() if value != []}
-
-
-def _make_private(folder: Path) -> None:
-    """Screenshots show whatever was on screen: keep them from other users and from git."""
-    ours = not folder.parent.exists()
-    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.mkdir(mode=0o700)
-    (folder / "images").mkdir()
-    ((folder.parent if ours else folder) / ".gitignore").write_text("*\n")
+    return {name: value for name, value in redact_json(fields).items() if value != []}
 
 
 @functools.cache

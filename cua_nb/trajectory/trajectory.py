@@ -2,6 +2,7 @@
 
 import copy
 import os
+import shutil
 from collections.abc import Awaitable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
@@ -10,7 +11,7 @@ from cua_nb import conveniences
 from cua_nb.errors import TrajectoryError
 from cua_nb.screen import Screenshot
 from cua_nb.trajectory.exchanges import EXCHANGES, read_exchanges
-from cua_nb.trajectory.log import LOG, End, Hint, LateChange, Line, Start, read_log
+from cua_nb.trajectory.log import LOG, End, Hint, LateChange, Line, Start, make_private, read_log
 from cua_nb.trajectory.step import Step
 from cua_nb.usage import Usage
 
@@ -24,12 +25,16 @@ class Trajectory(Sequence[Step]):
 
     Attributes:
         path: Its folder.
+        temporary: The folder is deleted with this object; `save` keeps it.
+        revision: How many steps were corrected after they were written.
         hints: What a person told the model, by the index of the step that followed.
     """
 
     def __init__(self, path: Path, start: Start) -> None:
         self.path = path
         self.start = start
+        self.temporary = False
+        self.revision = 0
         self.end: End | None = None
         self.hints: dict[int, list[str]] = {}
         self.unsaved_images: dict[str, Screenshot] = {}
@@ -85,17 +90,45 @@ class Trajectory(Sequence[Step]):
         """In USD, or `None` if a price was unknown."""
         return self.usage.cost
 
+    @property
+    def evidence(self) -> dict[str, Screenshot]:
+        """Pictures that explain `error`, such as a replay's Expected, Actual and Difference."""
+        names = self.end.evidence if self.end else {}
+        return {label: shot for label, name in names.items() if (shot := self.image(name))}
+
+    @property
+    def short_path(self) -> str:
+        """`path` from the working directory, if it lies there."""
+        here = Path.cwd()
+        return str(self.path.relative_to(here) if self.path.is_relative_to(here) else self.path)
+
+    def save(self, directory: str | os.PathLike[str] = "./trajectories") -> "Trajectory":
+        """Copy the whole run into a new folder under `directory`, and return the copy."""
+        folder = Path(directory).expanduser().absolute() / self.path.name
+        try:
+            if not folder.exists():
+                make_private(folder)
+            if not folder.samefile(self.path):
+                shutil.copytree(self.path, folder, symlinks=True, dirs_exist_ok=True)
+        except OSError as error:
+            raise TrajectoryError(f"The run cannot be saved in {directory}: {error}") from None
+        return Trajectory.open(folder)
+
     def replay(self, computer: "Computer", **options: Any) -> Awaitable["Run"]:
         """Repeat it with no model. See `cua_nb.replay.replay.replay`."""
         return conveniences.replay(self, computer, **options)
 
     def fork(self, n: int, computer: "Computer | None" = None, **options: Any) -> Awaitable["Run"]:
-        """Restore the moment before step `n` and go on. See `cua_nb.replay.replay.fork`."""
+        """Restore the moment before step `n` and go on. See `cua_nb.replay.fork.fork`."""
         return conveniences.fork(self, n, computer, **options)
 
-    def to_python(self) -> str:
-        """Code for a cell that repeats it, checking the screen as it goes."""
-        return conveniences.to_python(self)
+    def to_python(self, computer: str | None = None) -> str:
+        """Code for a cell that repeats it, checking the screen as it goes.
+
+        Args:
+            computer: The variable that holds the computer. By default the code makes a new one.
+        """
+        return conveniences.to_python(self, computer)
 
     def compare(self, other: "Trajectory") -> object:
         """A view of both runs side by side, aligned, with the first divergence marked."""
@@ -110,6 +143,7 @@ class Trajectory(Sequence[Step]):
         elif isinstance(line, LateChange) and 0 <= line.index < count:
             changes = {"after_image": line.after_image, "flags": line.flags}
             self._steps[line.index] = self._steps[line.index].model_copy(update=changes)
+            self.revision += 1
         elif isinstance(line, Hint):
             self.hints.setdefault(line.index, []).append(line.text)
         elif isinstance(line, End):
