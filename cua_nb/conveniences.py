@@ -1,5 +1,6 @@
 """The methods of lower layers that reach upward. This is the only place where imports may."""
 
+import sys
 from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Any
 
@@ -18,9 +19,15 @@ def show_computer(computer: "Computer") -> None:
 
 
 def show_run(run: "Run") -> None:
-    from cua_nb.notebook.run_view import RunView
+    from cua_nb.notebook.callback import show_run
 
-    RunView(run).show()
+    show_run(run)
+
+
+def show_answers(answers: "Answers") -> None:
+    from cua_nb.notebook.answers import show_answers
+
+    show_answers(answers)
 
 
 def show_trajectory(trajectory: "Trajectory") -> None:
@@ -38,15 +45,15 @@ def compare(first: "Trajectory", second: "Trajectory") -> object:
 def replay(trajectory: "Trajectory", computer: "Computer", **options: Any) -> Awaitable["Run"]:
     from cua_nb.replay.replay import replay
 
-    return replay(trajectory, computer, **options)
+    return replay(trajectory, computer, **_shown(options))
 
 
 def fork(
     trajectory: "Trajectory", n: int, computer: "Computer | None", **options: Any
 ) -> Awaitable["Run"]:
-    from cua_nb.replay.replay import fork
+    from cua_nb.replay.fork import fork
 
-    return fork(trajectory, n, computer, **options)
+    return fork(trajectory, n, computer, **_shown(options))
 
 
 def ask(step: "Step", models: Any, n: int, **options: Any) -> Awaitable["Answers"]:
@@ -55,7 +62,22 @@ def ask(step: "Step", models: Any, n: int, **options: Any) -> Awaitable["Answers
     return ask(step, models, n, **options)
 
 
-def to_python(trajectory: "Trajectory") -> str:
+def to_python(trajectory: "Trajectory", computer: str | None) -> str:
     from cua_nb.replay.code import to_python
 
-    return to_python(trajectory)
+    return to_python(trajectory, computer)
+
+
+def expect(step: "Step", computer: "Computer", timeout: float | None) -> Awaitable[None]:
+    from cua_nb.replay.matching import expect
+
+    return expect(step, computer, timeout)
+
+
+def _shown(options: dict[str, Any]) -> dict[str, Any]:
+    """In a notebook, a replay or fork shows itself unless it is given callbacks of its own."""
+    if "ipykernel" not in sys.modules or "callbacks" in options:
+        return options
+    from cua_nb.notebook.callback import NotebookCallback
+
+    return options | {"callbacks": [NotebookCallback()]}
