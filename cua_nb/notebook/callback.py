@@ -1,0 +1,52 @@
+"""`NotebookCallback`: show a run in the cell that started it."""
+
+import asyncio
+from typing import Any
+
+from cua_nb.agent.run import Run
+from cua_nb.callbacks.base import AsyncCallbackHandler
+from cua_nb.notebook import frontend, record
+from cua_nb.notebook.run_view import RunView
+from cua_nb.trajectory.step import Step
+from cua_nb.trajectory.trajectory import Trajectory
+
+
+def show_run(run: Run) -> None:
+    """Show a run in the running cell, unless it is there already."""
+    if not _view(run):
+        print(run)
+
+
+def _view(run: Run) -> RunView | None:
+    if not frontend.shows_html():
+        return None
+    view = RunView.of(run)
+    if view is None:
+        view = RunView(run)
+        view.show()
+    return view
+
+
+class NotebookCallback(AsyncCallbackHandler):
+    """The live screen, the steps and the debugger's controls. Outside Jupyter, a line a step."""
+
+    def __init__(self) -> None:
+        self._views: dict[Trajectory, RunView] = {}
+
+    async def on_attach(self, run: Run) -> None:
+        if view := _view(run):
+            self._views[run.trajectory] = view
+        else:
+            heading = f"{run.model.name}: {run.trajectory.task}"
+            print(heading, *run.notes, sep="\n")
+
+    async def on_step(self, step: Step) -> None:
+        if not frontend.shows_html():
+            print(record.step_line(step))
+
+    async def on_run_end(self, result: dict[str, Any]) -> None:
+        if view := self._views.pop(result["trajectory"], None):
+            view.state = view.current_state()
+            await asyncio.to_thread(view.complete_record)
+        elif not frontend.shows_html():
+            print(record.end_line(result["trajectory"]))

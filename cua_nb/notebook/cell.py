@@ -1,0 +1,123 @@
+"""Run one `%%cua` cell."""
+
+import argparse
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from cua_nb.actions import Action
+from cua_nb.agent.agent import ComputerAgent
+from cua_nb.agent.gate import NOBODY_TO_ASK, Breakpoint
+from cua_nb.agent.run import Run
+from cua_nb.callbacks.builtin import BudgetManagerCallback
+from cua_nb.computers.computer import Computer, as_computer
+from cua_nb.errors import CuaError, StopRun, UsageError
+from cua_nb.models.base import Model
+from cua_nb.notebook import arguments, frontend
+from cua_nb.notebook.callback import NotebookCallback
+from cua_nb.notebook.config import DEFAULT_BUDGET, TOKENS_IF_UNPRICED
+from cua_nb.notebook.session import Session
+
+
+async def start_run(
+    session: Session,
+    options: argparse.Namespace,
+    body: str,
+    namespace: dict[str, Any],
+    variables: Mapping[str, object],
+) -> Run:
+    task = body.replace("\r\n", "\n").strip("\ufeff \t\n")
+    task = task if options.raw else arguments.interpolate(task, variables)
+    if not task:
+        raise UsageError('The cell is empty. Write a task below %%cua, such as: click "Notes"')
+    last = session.last_run if options.carry_on else None
+    if options.carry_on and not last:
+        raise UsageError("--continue needs an earlier %%cua cell to carry on. Leave it out.")
+    config = session.config.changed(
+        model=options.model,
+        max_steps=options.max_steps,
+        budget=options.budget,
+        api_base=options.api_base,
+    )
+    settings = config.model_dump(exclude_none=True, exclude={"budget"})
+    if last and not options.model:
+        settings["model"] = last.model
+    elif isinstance(variables.get(options.model), Model):
+        settings["model"] = variables[options.model]
+
+    budget = (
+        BudgetManagerCallback(DEFAULT_BUDGET, TOKENS_IF_UNPRICED)
+        if config.budget is None
+        else BudgetManagerCallback(config.budget)
+    )
+    breakpoint = _breakpoint(options.condition, namespace) if options.condition else None
+    computer = _computer(session, options.computer, variables, last)
+    agent = ComputerAgent(tools=[computer], callbacks=[budget, NotebookCallback()], **settings)
+
+    cell = frontend.cell_id()
+    if earlier := session.runs.pop(cell or "", None):
+        await earlier.stop("Its cell was run again.")
+    run = session.last_run = agent.start(task, step=options.step, breakpoint=breakpoint, after=last)
+    if cell:
+        session.runs[cell] = run
+        run.task.add_done_callback(lambda _: session.runs.pop(cell, None))
+    if options.out:
+        namespace[options.out] = run
+    await run.attached()
+    return run
+
+
+async def follow(run: Run, can_answer: bool) -> None:
+    """Wait for the run's end, and fail if it does.
+
+    Args:
+        can_answer: The widget's buttons work while this waits.
+    """
+    attended = frontend.attended() and frontend.shows_html()
+    try:
+        while not run.task.done():
+            await asyncio.wait([run.task], timeout=0.05)
+            if run.status == "paused" and not attended:
+                await run.stop(f"{run.pending.why if run.pending else ''} {NOBODY_TO_ASK}")
+            elif run.status == "paused" and not can_answer:
+                print(
+                    "The run is paused. Its buttons cannot reach a busy cell here, so the cell "
+                    "has been handed back and the run goes on as with --bg. With ipykernel 7.4 "
+                    "or later, a %%cua cell stays with its run."
+                )
+                return
+    except asyncio.CancelledError:
+        await run.stop("Interrupted.")
+        raise StopRun("Interrupted. Carry on with `%%cua --continue`.") from None
+    if run.exception:
+        raise run.exception if isinstance(run.exception, CuaError) else CuaError(run.error)
+
+
+def _computer(
+    session: Session, name: str | None, variables: Mapping[str, object], last: Run | None
+) -> Computer:
+    if name is None:
+        same = last and last.computer
+        return same if same and same.state == "running" else session.default_computer()
+    if name not in variables:
+        raise UsageError(f"-c: there is no variable {name}. Make it first: {name} = Computer()")
+    if not (computer := as_computer(variables[name])):
+        raise UsageError(f"-c: {name} is a {type(variables[name]).__name__}, not a Computer.")
+    return computer
+
+
+def _breakpoint(expression: str, namespace: dict[str, Any]) -> Breakpoint:
+    """The user's own expression, with ``action`` beside the notebook's variables."""
+    try:
+        code = compile(expression.strip(), "--break", "eval")
+    except SyntaxError as error:
+        raise UsageError(
+            f"--break is not a Python expression ({error.msg}). "
+            """Quote it whole: --break 'action.type == "type"'"""
+        ) from None
+
+    def check(action: Action) -> object:
+        value = eval(code, namespace | {"action": action})
+        return value(action) if callable(value) else value
+
+    return check

@@ -1,0 +1,106 @@
+"""`%%cua` and `%cua`."""
+
+import argparse
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from IPython.core.interactiveshell import InteractiveShell
+
+from cua_nb.errors import CuaError, UsageError
+from cua_nb.models.registry import default_model
+from cua_nb.notebook import arguments, frontend
+from cua_nb.notebook.blocking import block_on
+from cua_nb.notebook.cell import follow, start_run
+from cua_nb.notebook.doctor import show_report
+from cua_nb.notebook.session import Session
+from cua_nb.trajectory.trajectory import Trajectory
+
+
+class Magics:
+    def __init__(self, shell: InteractiveShell) -> None:
+        self.shell = shell
+        self.session = Session()
+
+    async def awaited_cell(self, line: str, body: str) -> None:
+        """What a `%%cua` cell is rewritten to, so that the kernel stays free for the buttons."""
+        with _short_errors():
+            await self._cell(
+                line, body, frontend.shows_html() and frontend.delivers_while_awaiting()
+            )
+
+    def blocking_cell(self, line: str, body: str) -> None:
+        """For `run_cell_magic`, and for `%%cua` under another cell magic."""
+        with _short_errors():
+            block_on(self._cell(line, body, can_answer=False))
+
+    def line(self, line: str) -> object:
+        with _short_errors():
+            options = arguments.parse(arguments.line_parser(), line or "--help", self._variables())
+            return getattr(self, f"_{options.command}")(options)
+        return None
+
+    async def _cell(self, line: str, body: str, can_answer: bool) -> None:
+        variables = self._variables()
+        options = arguments.parse(arguments.cell_parser(), line, variables)
+        run = await start_run(self.session, options, body, self.shell.user_ns, variables)
+        if not options.bg:
+            await follow(run, can_answer)
+
+    def _variables(self) -> dict[str, Any]:
+        """The user's own, without IPython's ``In``, ``Out``, ``exit`` and the like."""
+        hidden, missing = self.shell.user_ns_hidden, object()
+        everything = list(self.shell.user_ns.items())
+        return {name: value for name, value in everything if hidden.get(name, missing) is not value}
+
+    def _start(self, options: argparse.Namespace) -> object:
+        given = vars(options).items()
+        settings = {k: v for k, v in given if v is not None and k not in ("command", "parser")}
+        if name := settings.pop("password_env", None):
+            if name not in os.environ:
+                raise UsageError("--password-env must name an environment variable that is set.")
+            settings["password"] = os.environ[name]
+        return self.session.start(settings)
+
+    def _stop(self, options: argparse.Namespace) -> None:
+        self.session.stop()
+        print("Stopped." if self.session.computer else "No computer was started.")
+
+    def _reset(self, options: argparse.Namespace) -> object:
+        self.session.stop()
+        return self.session.start({})
+
+    def _status(self, options: argparse.Namespace) -> None:
+        computer, run = self.session.computer, self.session.last_run
+        print("Computer ", f"{computer.label}: {computer.state}" if computer else "not started")
+        print("Model    ", self.session.config.model or default_model())
+        if run:
+            print("Last run ", f"{run.status}, in {run.trajectory.short_path}")
+
+    def _view(self, options: argparse.Namespace) -> None:
+        self.session.view(options.side)
+
+    def _config(self, options: argparse.Namespace) -> None:
+        self.session.config = self.session.config.with_pairs(options.pairs)
+        if not options.pairs:
+            print(self.session.config)
+
+    def _doctor(self, options: argparse.Namespace) -> None:
+        show_report()
+
+    def _open(self, options: argparse.Namespace) -> object:
+        return Trajectory.open(" ".join(options.path))
+
+
+@contextlib.contextmanager
+def _short_errors() -> Iterator[None]:
+    """Fail the cell with our message alone, not a traceback through our internals."""
+    try:
+        yield
+    except arguments.Help as text:
+        print(text)
+    except CuaError as error:
+        lines = [f"\x1b[31m{type(error).__name__}\x1b[0m: {error}"]
+        error._render_traceback_ = lambda: lines  # type: ignore[attr-defined]
+        raise

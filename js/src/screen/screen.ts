@@ -1,0 +1,117 @@
+// The live screen: it paints the kernel's frames and sends a person's input back.
+
+import type { Channel } from "../channel";
+import { button, div, fill, h, icon, span } from "../dom";
+import type { Action, Frame, ScreenState, Size } from "../protocol";
+import { place, shape } from "./geometry";
+import { forwardKeyboard } from "./keyboard";
+import { forwardMouse } from "./mouse";
+
+const STATES = {
+  new: "Starting…",
+  starting: "Starting…",
+  running: "Live",
+  stopped: "Stopped",
+  lost: "Disconnected",
+};
+
+/** Returns the picture, and a line for a toolbar that says how it is connected. */
+export function liveScreen(channel: Channel) {
+  const canvas = h("canvas", "canvas", { role: "img", ariaLabel: "The computer's live screen" });
+  const field = h("textarea", "keys", {
+    ariaLabel: "The computer's keyboard. Shift+Escape leaves it.",
+    autocapitalize: "off",
+    spellcheck: false,
+  });
+  const pointer = h("div", "pointer", { hidden: true }, icon("cursor"));
+  const cover = div("cover");
+  const tip = div("tip", span("idle", "Click to use"), span("held", "Shift+Esc to leave"));
+  const frame = div("frame live", canvas, field, pointer, tip, cover);
+  frame.tabIndex = -1;
+  frame.dataset.jpSuppressContextMenu = "true";
+  const status = h("span", "connection", { role: "status" });
+  const size = (): Size => [canvas.width, canvas.height];
+
+  channel.follow("screen", (screen) => {
+    if (!screen) return;
+    if (!canvas.dataset.frame) shape(frame, screen.size);
+    status.dataset.state = screen.state;
+    fill(status, span("dot"), span("word", STATES[screen.state]), span("muted", screen.label));
+    showCover(cover, screen, () => channel.send("restart"));
+  });
+
+  channel.on("pointer", ({ at, action }) => {
+    place(pointer, at, size());
+    pointer.hidden = false;
+    fill(pointer, icon("cursor"), action === "click" && span("ripple"));
+  });
+
+  const send = (...actions: Action[]) => {
+    pointer.hidden = true;
+    channel.send("input", { actions });
+  };
+  const held = () => document.activeElement === field;
+  forwardMouse(canvas, { size, held, send, take: () => field.focus({ preventScroll: true }) });
+  forwardKeyboard(field, send);
+  receiveFrames(channel, canvas, frame);
+  return { frame, status, size };
+}
+
+function showCover(cover: HTMLElement, screen: ScreenState, restart: () => void) {
+  const down = screen.state === "stopped" || screen.state === "lost";
+  cover.hidden = screen.state === "running";
+  fill(
+    cover,
+    div("title", STATES[screen.state]),
+    screen.problem && div("", screen.problem),
+    down && button("Start again", restart, { classes: "primary" }),
+  );
+}
+
+function receiveFrames(channel: Channel, canvas: HTMLCanvasElement, frame: HTMLElement) {
+  const context = canvas.getContext("2d", { alpha: false })!;
+  const view = `${Math.random()}`;
+  let inSight = false;
+  let watching = false;
+  const announce = (again = false) => {
+    const visible = inSight && !document.hidden && !channel.signal.aborted;
+    if (visible !== watching || (again && visible)) channel.send("watch", { view, visible });
+    watching = visible;
+  };
+  const observer = new IntersectionObserver((entries) => {
+    inSight = entries.at(-1)!.isIntersecting;
+    announce();
+  });
+  observer.observe(canvas);
+  document.addEventListener("visibilitychange", () => announce(), { signal: channel.signal });
+  channel.on("roll_call", () => announce(true));
+  channel.signal.addEventListener("abort", () => {
+    observer.disconnect();
+    announce();
+  });
+
+  // Pictures decode side by side, but frames must be painted in order.
+  let painted = Promise.resolve();
+  const paint = ({ number, size, at }: Frame, pictures: ImageBitmap[]) => {
+    if (!canvas.dataset.frame || canvas.width !== size[0] || canvas.height !== size[1]) {
+      [canvas.width, canvas.height] = size;
+      shape(frame, size);
+    }
+    pictures.forEach((picture, n) => {
+      context.drawImage(picture, ...at[n]!);
+      picture.close();
+    });
+    canvas.dataset.frame = `${number}`;
+  };
+  channel.on("frame", (message, buffers) => {
+    if (!watching) return;
+    const decoding = Promise.all(buffers.map((buffer) => createImageBitmap(new Blob([buffer]))));
+    painted = painted
+      .then(async () => paint(message, await decoding))
+      .catch(console.error)
+      // After the paint, as each message makes JupyterLab redraw its kernel indicator.
+      .then(
+        () => void requestAnimationFrame(() => channel.send("taken", { number: message.number })),
+      );
+  });
+}

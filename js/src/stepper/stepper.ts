@@ -1,0 +1,112 @@
+// One component for a live run and for a recorded one.
+
+import type { Channel } from "../channel";
+import { div, h, say, span } from "../dom";
+import { controls } from "./controls";
+import { inspector } from "./inspector";
+import { stepList } from "./list";
+import { outcome } from "./outcome";
+import { stage, type Tab } from "./stage";
+import { Steps } from "./steps";
+import { timeline } from "./timeline";
+
+export function stepper(root: HTMLElement, channel: Channel) {
+  const steps = new Steps(channel);
+  const { task, model } = channel.get("about");
+  let tab: Tab = channel.get("screen") ? "live" : "before";
+  let index = channel.get("index");
+
+  function show() {
+    const shown = tab === "live" || !steps.count ? -1 : index;
+    void picture.show(tab, index);
+    for (const part of [list, time, details]) part.show(shown);
+  }
+  function select(wanted: number, chosen: Tab = tab === "live" ? "before" : tab) {
+    [index, tab] = [Math.max(0, Math.min(steps.count - 1, wanted)), chosen];
+    show();
+    channel.set("index", index);
+  }
+
+  const picture = stage(channel, steps, (chosen) =>
+    select(tab === "live" ? Infinity : index, chosen),
+  );
+  const list = stepList(channel, steps, select);
+  const time = timeline(channel, steps, select);
+  const details = inspector(channel, steps, (detail) => picture.showMarks(detail.marks));
+  const debug = controls(channel);
+  const end = outcome(channel, steps);
+  const [status, totals, notes] = [
+    h("span", "status", { role: "status" }),
+    span("muted"),
+    div("notes muted"),
+  ];
+
+  root.classList.add("cua-stepper");
+  Object.assign(root, { tabIndex: 0, role: "group", ariaLabel: "Agent run" });
+  root.append(
+    div(
+      "head",
+      div("row wrap", status, span("title", model), totals, span("spacer"), debug.bar),
+      notes,
+      h("div", "text task", { tabIndex: 0 }, task),
+    ),
+    div(
+      "body",
+      picture.element,
+      div("column", div("inner", list.search, list.scroller, ...debug.panels)),
+    ),
+    time.element,
+    details.element,
+    end.element,
+  );
+
+  let held: number | undefined;
+  let first = true;
+  channel.follow("state", (state) => {
+    const pausing = state.status === "running" && state.pausing;
+    root.dataset.status = state.status;
+    say(status, pausing ? "Pausing" : state.status[0]!.toUpperCase() + state.status.slice(1));
+    say(totals, state.totals);
+    say(notes, state.notes.join(" "));
+    debug.update(state);
+    end.update(state);
+    picture.showPending(state.takenOver ? null : (state.pending ?? null), debug.moved);
+
+    const from = steps.update(state);
+    const newlyHeld = state.pending && state.pending.id !== held && channel.get("screen");
+    held = state.pending?.id;
+    if (newlyHeld) tab = "live";
+    if (first || from < state.count) {
+      list.changed(from);
+      time.changed();
+    }
+    if (first || newlyHeld || (from < state.count && (tab === "live" || index >= from))) show();
+    first = false;
+  });
+  channel.follow("index", (wanted) => wanted !== index && select(wanted));
+  channel.follow("screen", (screen) => {
+    if (!screen) select(tab === "live" ? Infinity : index, tab === "live" ? "after" : tab);
+  });
+
+  const keys: Record<string, () => void> = {
+    ArrowLeft: () => time.move(-1),
+    ArrowUp: () => time.move(-1),
+    ArrowRight: () => time.move(1),
+    ArrowDown: () => time.move(1),
+    Home: () => select(0),
+    End: () => select(Infinity),
+    " ": time.toggle,
+    "/": list.focusSearch,
+    ...Object.fromEntries([..."pscx"].map((key) => [key, () => debug.press(key)])),
+  };
+  root.onkeydown = (event) => {
+    const target = event.target as HTMLElement;
+    const own =
+      event.key === " " ? "button, summary, input, textarea" : "input, textarea, .cua-code";
+    const action = keys[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey || target.matches(own)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  };
+}

@@ -1,0 +1,61 @@
+import type { Channel } from "../channel";
+import { button, div, fill, h, span } from "../dom";
+
+type Recorded = { title: string; typed: boolean };
+
+/** The Record button, and the panel in which a recording is checked before it is saved. */
+export function demonstration(channel: Channel) {
+  const panel = h("div", "review", { hidden: true });
+  const show = (...children: Parameters<typeof div>[1][]) => {
+    fill(panel, ...children);
+    panel.hidden = !children.length;
+  };
+  const record = button("Record", () => channel.send("record"), {
+    icon: "record",
+    hint: "Record what you do as a trajectory",
+  });
+  const finish = button("Finish recording", () => void review(), {
+    icon: "stop",
+    classes: "danger",
+  });
+
+  async function review() {
+    const actions = await channel.ask<Recorded[]>("review");
+    const masks = actions.map(() => h("input", "", { type: "checkbox" }));
+    const task = h("input", "input", { placeholder: "What did you do?", ariaLabel: "Task" });
+    const save = () => {
+      const masked = masks.flatMap((mask, n) => (mask.checked ? [n] : []));
+      channel.ask<string>("keep", { task: task.value, masked }).then(
+        (path) => show(div("", "Saved. Open it with ", span("mono", `%cua open ${path}`))),
+        (error: Error) => panel.append(div("error", error.message)),
+      );
+    };
+    const discard = () => {
+      channel.send("discard");
+      show();
+    };
+    const rows = actions.map(({ title, typed }, n) =>
+      div(
+        "row",
+        span("number", `${n + 1}`),
+        span("line spacer", title),
+        typed && h("label", "row", {}, masks[n], "Mask"),
+      ),
+    );
+    show(
+      div("title", actions.length ? "Your demonstration" : "Nothing was recorded"),
+      div("rows", ...rows),
+      actions.some((action) => action.typed) &&
+        div("muted", "Masked text is saved as a count. Screenshots still show what was visible."),
+      div("row", task, button("Save", save, { classes: "primary" }), button("Discard", discard)),
+    );
+  }
+
+  channel.follow("demonstration", (state) => {
+    record.hidden = state !== "none";
+    finish.hidden = state !== "recording";
+    if (state === "recording") show();
+    if (state === "review" && panel.hidden) void review();
+  });
+  return { toggle: span("row", record, finish), panel };
+}

@@ -1,0 +1,204 @@
+"""A real JupyterLab, driven in Chromium. The benchmarks use this too."""
+
+import contextlib
+import itertools
+import json
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+from playwright.async_api import async_playwright, expect
+
+expect.set_options(timeout=40_000)
+
+_numbers = itertools.count(1)
+_SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "docmanager-extension/plugin": {"autosave": False},
+}
+
+
+class Server:
+    """JupyterLab on a free loopback port, with settings and a root folder of its own."""
+
+    def __init__(self, home, settings=None):
+        self.root = Path(home) / "root"
+        self.root.mkdir(parents=True)
+        self.token = secrets.token_hex(8)
+        folders = {
+            name: str(Path(home) / name.lower())
+            for name in (
+                "JUPYTER_CONFIG_DIR",
+                "JUPYTER_DATA_DIR",
+                "JUPYTER_RUNTIME_DIR",
+                "JUPYTERLAB_SETTINGS_DIR",
+                "JUPYTERLAB_WORKSPACES_DIR",
+                "IPYTHONDIR",
+            )
+        }
+        for plugin, values in (_SETTINGS | (settings or {})).items():
+            file = Path(folders["JUPYTERLAB_SETTINGS_DIR"], "@jupyterlab", plugin)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.with_suffix(".jupyterlab-settings").write_text(json.dumps(values))
+        self.log = Path(home) / "server.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [
+                    *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
+                    *("--ip=127.0.0.1", "--port=0", f"--IdentityProvider.token={self.token}"),
+                    *("--expose-app-in-browser", "--LabApp.news_url=None"),
+                    "--LabApp.extension_manager=readonly",
+                    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+                ],
+                cwd=self.root,
+                env=os.environ | folders,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        while "is running at" not in self.log.read_text():
+            assert self.process.poll() is None, self.log.read_text()
+            time.sleep(0.1)
+        info = next(Path(folders["JUPYTER_RUNTIME_DIR"]).glob("jpserver-*.json"))
+        self.url = json.loads(info.read_text())["url"]
+
+    def close(self):
+        self.process.terminate()
+        self.process.wait()
+
+
+@contextlib.asynccontextmanager
+async def chromium():
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(
+            executable_path=shutil.which("chromium") or shutil.which("google-chrome-stable"),
+            args=["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        )
+        yield browser
+        await browser.close()
+
+
+class Lab:
+    """One browser tab. Its methods act on the notebook that `open` opened last."""
+
+    def __init__(self, server, page):
+        self.server, self.page = server, page
+        self.errors = []
+        page.on(
+            "pageerror", lambda error: "blob:" in (error.stack or "") and self.errors.append(error)
+        )
+
+    @classmethod
+    async def start(cls, server, browser, width=1280, height=1000, **options):
+        size = {"width": width, "height": height}
+        permissions = ["clipboard-read", "clipboard-write"]
+        page = await browser.new_page(viewport=size, permissions=permissions, **options)
+        page.set_default_timeout(60_000)
+        lab = cls(server, page)
+        await page.goto(f"{server.url}lab?token={server.token}")
+        await lab._restored()
+        await page.evaluate("jupyterapp.shell.collapseLeft()")
+        return lab
+
+    async def open(self, *cells, source=None, kernel=True):
+        """Open a new notebook of these cells, or a copy of `source`, in a folder of its own."""
+        self.folder = self.server.root / f"work{next(_numbers)}"
+        self.folder.mkdir()
+        self.file = self.folder / (Path(source).name if source else "notebook.ipynb")
+        if source:
+            shutil.copy(source, self.file)
+        else:
+            notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
+            notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python 3"}
+            nbformat.write(notebook, self.file)
+        await self.reopen(kernel)
+
+    async def reopen(self, kernel):
+        preference = {} if kernel else {"shouldStart": False, "canStart": False}
+        path = str(self.file.relative_to(self.server.root))
+        await self.command("docmanager:open", path=path, kernelPreference=preference)
+        await self._do("await panel.context.ready; await panel.revealed")
+        if kernel:
+            await self._do("await panel.sessionContext.ready; await kernel().info")
+
+    async def close(self):
+        await self.page.evaluate("""async () => {
+            await jupyterapp.serviceManager.sessions.shutdownAll();
+            for (const widget of [...jupyterapp.shell.widgets("main")]) {
+                if (widget.context) widget.dispose();
+            }
+        }""")
+
+    async def reload(self):
+        await self.page.reload()
+        await self._restored()
+
+    def cell(self, index):
+        return self.page.locator(".jp-NotebookPanel .jp-Cell").nth(index)
+
+    def output(self, index):
+        return self.cell(index).locator(".jp-OutputArea")
+
+    def button(self, index, name):
+        return self.cell(index).get_by_role("button", name=name, exact=True)
+
+    async def command(self, name, wait=True, **args):
+        call = f"jupyterapp.commands.execute({json.dumps(name)}, {json.dumps(args)})"
+        await self.page.evaluate(f"async () => {{ {'await' if wait else ''} {call} }}")
+
+    async def run(self, *indexes, wait=True):
+        for index in indexes:
+            await self._do(f"panel.content.activeCellIndex = {index}; panel.content.deselectAll()")
+            await self.command("notebook:run-cell", wait)
+
+    async def finished(self, index):
+        await expect(self.cell(index).locator(".jp-InputPrompt")).not_to_contain_text("*")
+
+    async def value(self, expression):
+        """Evaluate in the kernel, once no cell is running. It may await."""
+        code = f"print(__import__('json').dumps({expression}))"
+        request = json.dumps({"code": code, "store_history": False})
+        text = await self._do(f"""
+            const future = kernel().requestExecute({request});
+            let text = "";
+            future.onIOPub = ({{content}}) => (text += content.text ?? content.evalue ?? "");
+            await future.done;
+            return text""")
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise AssertionError(f"{expression} gave: {text}") from None
+
+    async def save(self):
+        await self._do("await panel.context.save()")
+        return nbformat.read(self.file, 4)
+
+    async def sources(self):
+        return await self._do("return panel.content.widgets.map((c) => c.model.sharedModel.source)")
+
+    async def point(self, canvas, x, y):
+        """Where a pixel of the desktop lies on the page."""
+        await canvas.scroll_into_view_if_needed()
+        box = await canvas.bounding_box()
+        width, height = await canvas.evaluate("(canvas) => [canvas.width, canvas.height]")
+        return (
+            box["x"] + (x + 0.5) * box["width"] / width,
+            box["y"] + (y + 0.5) * box["height"] / height,
+        )
+
+    async def _restored(self):
+        await self.page.wait_for_function("window.jupyterapp !== undefined")
+        await self.page.evaluate("jupyterapp.restored.then(() => {})")
+        await expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+
+    async def _do(self, script):
+        return await self.page.evaluate(f"""async () => {{
+            const panel = [...jupyterapp.shell.widgets("main")].find((widget) => widget.context);
+            const kernel = () => panel.sessionContext.session.kernel;
+            {script}
+        }}""")
