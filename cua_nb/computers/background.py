@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import functools
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
@@ -15,7 +16,10 @@ _starting = threading.Lock()
 
 @functools.cache
 def _start() -> asyncio.AbstractEventLoop:
-    started = asyncio.new_event_loop()
+    if sys.platform == "win32":  # Jupyter makes the default a loop that cannot start programs.
+        started: asyncio.AbstractEventLoop = asyncio.ProactorEventLoop()
+    else:
+        started = asyncio.new_event_loop()
     threading.Thread(target=started.run_forever, name="cua_nb drivers", daemon=True).start()
     return started
 

@@ -2,12 +2,16 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from cua_nb.actions import Button, Point
 from cua_nb.computers.framebuffer import Framebuffer
 from cua_nb.computers.settings import Settings
-from cua_nb.errors import Unsupported
+from cua_nb.errors import ComputerUnavailable, Unsupported
+from cua_nb.listeners import Listeners
+
+SILENCE = 6
+"""Seconds that a machine may say nothing after a question before it counts as dead."""
 
 
 class ShellResult(NamedTuple):
@@ -51,6 +55,28 @@ class Driver(ABC):
     @abstractmethod
     async def close(self) -> None: ...
 
+    async def click(self, button: Button, count: int) -> None:
+        for down in (True, False) * count:
+            await self.button(button, down)
+
+    async def tap(self, key: str) -> None:
+        """Press and release. A slow connection must do it in one message, or the key repeats."""
+        await self.key(key, True)
+        await self.key(key, False)
+
+    async def confirm(self) -> None:  # noqa: B027
+        """Return once the machine has taken all input, where sending it does not prove that."""
+
+    async def ping(self) -> None:
+        """Ask for a sign of life, and `lose` the machine if `SILENCE` brings none."""
+        await self.sync()
+
+    def lose(self, reason: str) -> ComputerUnavailable:
+        """Declare the connection ended. Returns the error to raise, with the first reason."""
+        if not self.lost.done():
+            self.lost.set_result(reason)
+        return ComputerUnavailable(self.lost.result())
+
     async def wait_for_launch(self) -> bool:
         """Wait while an app is known to be opening. Returns whether one was."""
         return False
@@ -81,16 +107,29 @@ class Driver(ABC):
 
 
 class Provider(ABC):
-    """Starts and stops one kind of machine."""
+    """Starts and stops one kind of machine.
+
+    Attributes:
+        progress: Told, in a few words, how a slow start is going.
+        stands_in: It was chosen because the desktop cannot run here.
+    """
 
     accepts: ClassVar[frozenset[str]]
     """The settings that it honours. Giving any other is an error."""
 
     disposable: ClassVar[bool] = False
-    """Whether each start gives a new machine of its own."""
+    """Whether it can make another machine like this one."""
+
+    remote: ClassVar[bool] = False
+    """Whether the machine can outlive a connection, so that `connect` may find it again."""
+
+    starts_on_use: ClassVar[bool] = True
+    """Whether first use may `start` it. Otherwise that only tries to `connect`."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.progress: Listeners[[str]] = Listeners()
+        self.stands_in = False
 
     @property
     @abstractmethod
@@ -106,5 +145,13 @@ class Provider(ABC):
     async def start(self, screen: Framebuffer) -> Driver:
         """Returns once `screen` shows a machine that is ready for input."""
 
+    async def connect(self, screen: Framebuffer) -> Driver:
+        """Reach a `remote` machine that runs already, looking its address up afresh."""
+        return await self.start(screen)
+
     async def stop(self) -> None:  # noqa: B027
-        """Undo `start`, however far it got."""
+        """Undo `start`, however far it got. Doing so twice is harmless."""
+
+    def fresh_settings(self) -> dict[str, Any]:
+        """The settings for another machine like this `disposable` one."""
+        return self.settings.given()

@@ -1,5 +1,8 @@
 """`Computer`: the same mouse, keyboard and screen API for every kind of machine."""
 
+import atexit
+import concurrent.futures
+import inspect
 import logging
 import os
 import sys
@@ -11,7 +14,7 @@ from typing import Any, Self, TypeVar
 from cua_nb import conveniences
 from cua_nb.actions import Action, Button, Point, parse_action
 from cua_nb.computers import background
-from cua_nb.computers.base import Driver, ShellResult
+from cua_nb.computers.base import Driver, Provider, ShellResult
 from cua_nb.computers.connection import Connection, State
 from cua_nb.computers.providers import make_provider
 from cua_nb.errors import InvalidAction, Unsupported, UsageError
@@ -23,6 +26,9 @@ GuestPath = str | os.PathLike[str]
 
 logger = logging.getLogger(__name__)
 
+_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
+_adapters: "weakref.WeakValueDictionary[int, Computer]" = weakref.WeakValueDictionary()
+
 
 class Computer:
     """A machine to see and control. By default, a new sandboxed Linux desktop.
@@ -31,18 +37,22 @@ class Computer:
     are pixels of the screenshot, from the top left. Displaying it shows it live.
 
     Args:
-        provider_type: ``"desktop"`` or ``"vnc"``.
+        provider_type: ``"desktop"``, ``"browser"``, ``"vnc"``, ``"docker"``, ``"lume"``,
+            ``"winsandbox"`` or ``"cloud"``. By default the desktop, or the browser where that
+            cannot run.
         verbosity: The `logging` level of this package's computer logger.
         telemetry_enabled: Has no effect here: cua_nb reports to no one.
         noVNC_port: Not used; the viewer needs no port.
         **settings: For ``desktop``: ``display``, ``network``, ``storage``,
             ``shared_directories``. For ``vnc``: ``host``, ``port``, ``password``, ``os_type``.
+            For a running computer-server: ``use_host_computer_server=True``, ``host``,
+            ``api_port``. docs/computers.md has them all.
             One that the provider cannot honour is an error.
     """
 
     def __init__(
         self,
-        provider_type: str = "desktop",
+        provider_type: str | None = None,
         *,
         verbosity: int | None = None,
         telemetry_enabled: bool = True,
@@ -53,9 +63,20 @@ class Computer:
             logger.setLevel(verbosity)
         if noVNC_port is not None:
             logger.warning("noVNC_port is not used: display the computer in a notebook to see it.")
-        self.provider_type = provider_type.strip().lower()
-        self.connection = Connection(make_provider(self.provider_type, settings))
+        self._wire_up(*make_provider(provider_type, settings))
+
+    @classmethod
+    def _around(cls, provider_type: str, provider: Provider) -> Self:
+        computer = cls.__new__(cls)
+        computer._wire_up(provider_type, provider)
+        return computer
+
+    def _wire_up(self, provider_type: str, provider: Provider) -> None:
+        self.provider_type = provider_type
+        self.connection = Connection(provider)
+        provider.progress.add(lambda news: logger.info("%s", news))
         weakref.finalize(self, _stop_unreferenced, self.connection).atexit = False
+        _connections.add(self.connection)
 
     @property
     def state(self) -> State:
@@ -78,7 +99,7 @@ class Computer:
         return self
 
     async def stop(self) -> None:
-        """End a desktop with all that runs in it, or leave a VNC server."""
+        """End a machine that this started, or leave one that was running already."""
         await background.call(self.connection.stop())
         logger.info("%r", self)
 
@@ -93,8 +114,15 @@ class Computer:
         provider = self.connection.provider
         if not provider.disposable:
             raise Unsupported(f"{self.label} is somebody's machine; there is no fresh copy of it.")
-        settings = provider.settings
-        return Computer(self.provider_type, **{n: getattr(settings, n) for n in settings.changed()})
+        fresh = Computer(self.provider_type, **provider.fresh_settings())
+        fresh.connection.provider.stands_in = provider.stands_in
+        return fresh
+
+    def create_desktop_from_apps(self, apps: Sequence[str]) -> "Computer":
+        """This Mac with only these apps on its screen. It needs ``experiments=["app-use"]``."""
+        from cua_nb.computers.server.apps import AppsProvider
+
+        return self._around(self.provider_type, AppsProvider(self.connection.provider, apps))
 
     async def screenshot(self) -> Screenshot:
         """The screen now, without the pointer."""
@@ -160,7 +188,9 @@ class Computer:
         await self._with_driver(lambda driver: driver.set_clipboard(text))
 
     async def shell(self, command: str, timeout: float = 60) -> ShellResult:
-        """Run a bash command in the home folder. After `timeout` seconds it is ended."""
+        """Run a shell command, on the desktop in bash. After `timeout` seconds it is ended."""
+        if "\0" in command or not timeout > 0:
+            raise UsageError("A command can hold no NUL character, and needs a timeout above 0.")
         return await self._with_driver(lambda driver: driver.shell(command, timeout))
 
     async def launch(self, app: str, *args: GuestPath) -> None:
@@ -189,6 +219,8 @@ class Computer:
     async def upload(self, local: GuestPath, path: GuestPath | None = None) -> None:
         """Copy one of your files in, by default to the home folder."""
         source = Path(local).expanduser()
+        if not source.is_file():
+            raise UsageError(f"There is no file {source} to upload.")
         await self.write_bytes(path or source.name, source.read_bytes())
 
     async def download(self, path: GuestPath, local: GuestPath | None = None) -> Path:
@@ -203,10 +235,7 @@ class Computer:
         await self.perform(parse_action({"type": kind, **given}))
 
     async def _with_driver(self, use: Callable[[Driver], Awaitable[T]]) -> T:
-        async def work() -> T:
-            return await use(await self.connection.driver())
-
-        return await background.call(work())
+        return await background.call(self.connection.use(use))
 
     def _ipython_display_(self) -> None:
         conveniences.show_computer(self)
@@ -216,11 +245,31 @@ class Computer:
 
 
 def as_computer(candidate: object) -> Computer | None:
-    """The `Computer` that stands for this object, or `None` if it is no kind of computer."""
-    return candidate if isinstance(candidate, Computer) else None
+    """The `Computer` that stands for this object, or `None` if it is no kind of computer.
+
+    A ``cua_sandbox.Sandbox`` or a cua-computer ``Computer`` gets an adapter, the same one for as
+    long as anybody holds it. Call this in the event loop that the sandbox was made in.
+    """
+    if isinstance(candidate, Computer):
+        return candidate
+    if inspect.isroutine(candidate):
+        return None
+    from cua_nb.computers.foreign import provider_for
+
+    adapter = _adapters.get(id(candidate))  # An adapter holds its object, so the id is not reused.
+    if adapter is None and (provider := provider_for(candidate)):
+        adapter = _adapters[id(candidate)] = Computer._around("foreign", provider)
+    return adapter
 
 
 def _stop_unreferenced(connection: Connection) -> None:
     """Nobody can stop a computer that nobody holds, so do it for them."""
-    if connection.state == "running" and not sys.is_finalizing():
+    if connection.state in ("running", "lost") and not sys.is_finalizing():
         background.submit(connection.stop())
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A desktop dies with this process, but a container or a VM would run on."""
+    running = [each for each in _connections if each.state in ("starting", "running", "lost")]
+    concurrent.futures.wait([background.submit(each.stop()) for each in running], timeout=30)

@@ -33,6 +33,11 @@ class Framebuffer:
         height, width = self._pixels.shape
         return width, height
 
+    def scaled(self, point: tuple[int, int], size: tuple[int, int]) -> tuple[int, int]:
+        """Where the middle of this pixel lies on the same screen, measured as `size`."""
+        x, y = (int((point[n] + 0.5) * size[n] / self.size[n]) for n in (0, 1))
+        return x, y
+
     def resize(self, width: int, height: int) -> None:
         """Start again from a black screen."""
         with self._lock:
@@ -56,6 +61,12 @@ class Framebuffer:
         if changed:
             self.activity.note_change(changed)
             self.changes.notify([box for box, _ in changed])
+
+    def show(self, pixels: Pixels) -> None:
+        """Apply a picture of the whole screen, whatever its size."""
+        if pixels.shape != self._pixels.shape:
+            self.resize(pixels.shape[1], pixels.shape[0])
+        self.paint([(0, 0, pixels)])
 
     def crop(self, rect: Rect) -> Pixels:
         with self._lock:

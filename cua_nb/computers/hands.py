@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Iterator
 from cua_nb import actions
 from cua_nb.actions import Action, Button, Point
 from cua_nb.computers.base import Driver
-from cua_nb.errors import ComputerUnavailable
+from cua_nb.errors import ComputerError
 
 # Toolkits start a drag only after they have seen the pointer travel with the button down.
 _DRAG_STRIDE = 40
@@ -34,18 +34,22 @@ class Hands:
             raise
 
     async def let_go(self) -> None:
-        with contextlib.suppress(ComputerUnavailable):
-            for button in list(self._buttons):
+        for button in list(self._buttons):
+            with contextlib.suppress(ComputerError):
                 await self._button(button, False)
-            for key in self._keys[::-1]:
+        for key in self._keys[::-1]:
+            with contextlib.suppress(ComputerError):
                 await self._key(key, False)
+        self._buttons.clear()
+        self._keys.clear()
 
     async def _send(self, action: Action) -> None:
         match action:
             case actions.Click():
                 async with self._at(action.points[0], action.keys):
-                    for down in (True, False) * action.count:
-                        await self._button(action.button, down)
+                    self._buttons.add(action.button)
+                    await self._driver.click(action.button, action.count)
+                    self._buttons.discard(action.button)
             case actions.Move():
                 async with self._holding(action.keys):
                     await self._move(action.points[0])
@@ -61,15 +65,23 @@ class Hands:
                 await self._driver.type(action.text)
             case actions.Keypress():
                 for _ in range(action.repeat):
-                    async with self._holding(action.keys):
-                        if action.hold:
-                            await asyncio.sleep(action.hold)
+                    await self._press(action.keys, action.hold)
             case actions.KeyDown():
                 for key in action.keys:
                     await self._key(key, True)
             case actions.KeyUp():
                 for key in reversed(action.keys):
                     await self._key(key, False)
+
+    async def _press(self, keys: tuple[str, ...], seconds: float) -> None:
+        if seconds or keys[-1] in self._keys:
+            async with self._holding(keys):
+                await asyncio.sleep(seconds)
+            return
+        async with self._holding(keys[:-1]):
+            self._keys.append(keys[-1])
+            await self._driver.tap(keys[-1])
+            self._keys.pop()
 
     async def _drag(self, drag: actions.Drag) -> None:
         async with self._at(drag.path[0], drag.keys):
@@ -100,12 +112,17 @@ class Hands:
         self.pointer = point
 
     async def _button(self, button: Button, down: bool) -> None:
+        self._buttons.add(button)  # First, since a press that is cancelled may still arrive.
         await self._driver.button(button, down)
-        (self._buttons.add if down else self._buttons.discard)(button)
+        if not down:
+            self._buttons.discard(button)
 
     async def _key(self, key: str, down: bool) -> None:
+        others = [held for held in self._keys if held != key]
+        self._keys = [*others, key]
         await self._driver.key(key, down)
-        self._keys = [held for held in self._keys if held != key] + [key] * down
+        if not down:
+            self._keys = others
 
 
 def _strides(path: tuple[Point, ...]) -> Iterator[Point]:

@@ -1,10 +1,12 @@
 """The desktop's driver: RFB for pixels and input, the helper inside for the rest."""
 
+import asyncio
 import base64
 
-from cua_nb.computers.base import ShellResult
-from cua_nb.computers.desktop.guest.catalogue import LAUNCH_SECONDS
-from cua_nb.computers.desktop.link import GuestLink
+from cua_nb.actions import Button
+from cua_nb.computers.base import SILENCE, ShellResult
+from cua_nb.computers.desktop.guest.catalogue import DOCK_HEIGHT
+from cua_nb.computers.desktop.link import GONE, GuestLink
 from cua_nb.computers.framebuffer import Framebuffer
 from cua_nb.computers.rfb.driver import RfbDriver
 from cua_nb.computers.rfb.keysyms import keysym
@@ -18,17 +20,43 @@ class DesktopDriver(RfbDriver):
     def __init__(self, wire: Wire, screen: Framebuffer, guest: GuestLink) -> None:
         super().__init__(wire, screen)
         self._guest = guest
+        self._dock_clicked = False
+        guest.ended.add_done_callback(lambda _: self.lose(GONE))
+
+    async def ping(self) -> None:
+        try:
+            async with asyncio.timeout(SILENCE):
+                await self._guest.call("ping")
+        except TimeoutError:
+            raise self.lose(f"The desktop has not answered for {SILENCE} s.") from None
+        await self.sync()
+
+    async def button(self, button: Button, down: bool) -> None:
+        await super().button(button, down)
+        self._dock_clicked |= not down and self._point[1] >= self._screen.size[1] - DOCK_HEIGHT
+
+    async def key(self, key: str, down: bool) -> None:
+        await self.wait_for_launch()
+        await super().key(key, down)
+
+    async def type(self, text: str) -> None:
+        await self.wait_for_launch()
+        await super().type(text)
 
     async def wait_for_launch(self) -> bool:
-        return bool(await self._guest.call("wait_for_launch", LAUNCH_SECONDS + 5))
+        """Keys wait for this too, so that none is lost between a launcher and its window."""
+        if not self._dock_clicked:
+            return False
+        await self.sync()
+        waited = bool(await self._guest.call("wait_for_launch"))
+        self._dock_clicked = False
+        return waited
 
     async def shell(self, command: str, timeout: float) -> ShellResult:
-        return ShellResult(
-            *await self._guest.call("shell", timeout + 8, command=command, timeout=timeout)
-        )
+        return ShellResult(*await self._guest.call("shell", command=command, timeout=timeout))
 
     async def launch(self, app: str, args: tuple[str, ...]) -> None:
-        await self._guest.call("launch", LAUNCH_SECONDS + 5, app=app, args=args)
+        await self._guest.call("launch", app=app, args=args)
         await self.sync()
 
     async def read_bytes(self, path: str) -> bytes:

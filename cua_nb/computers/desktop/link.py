@@ -9,7 +9,7 @@ from cua_nb.errors import ComputerError, ComputerUnavailable
 
 MAX_LINE = 256 << 20
 
-_GONE = "The desktop has ended."
+GONE = "The desktop has ended."
 
 
 class GuestLink:
@@ -19,24 +19,20 @@ class GuestLink:
         self._writer = writer
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
-        self._listening = asyncio.create_task(self._listen(reader))
+        self.ended = asyncio.create_task(self._listen(reader))
 
-    async def call(self, op: str, patience: float = 8, **args: object) -> Any:
-        """Run one operation, waiting `patience` seconds at most. Cancelling cancels it inside."""
-        if self._listening.done():
-            raise ComputerUnavailable(_GONE)
+    async def call(self, op: str, **args: object) -> Any:
+        """Run one operation. Cancelling cancels it inside."""
+        if self.ended.done():
+            raise ComputerUnavailable(GONE)
         number = next(self._ids)
         self._waiting[number] = asyncio.get_running_loop().create_future()
         self._send({"id": number, "op": op, "args": args})
         try:
-            reply = await asyncio.wait_for(self._waiting[number], patience)
+            reply = await self._waiting[number]
         except asyncio.CancelledError:
             self._send({"cancel": number})
             raise
-        except TimeoutError:
-            raise ComputerUnavailable(
-                f"The desktop has not answered for {patience:g} s. Restart it with `%cua reset`."
-            ) from None
         finally:
             del self._waiting[number]
         if "error" in reply:
@@ -63,4 +59,4 @@ class GuestLink:
             self.close()
             for waiting in self._waiting.values():
                 if not waiting.done():
-                    waiting.set_exception(ComputerUnavailable(_GONE))
+                    waiting.set_exception(ComputerUnavailable(GONE))

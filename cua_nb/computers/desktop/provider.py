@@ -12,14 +12,14 @@ import tempfile
 from cua_nb.computers.base import Driver, Provider
 from cua_nb.computers.desktop import requirements
 from cua_nb.computers.desktop.driver import DesktopDriver
-from cua_nb.computers.desktop.guest.catalogue import APPS, HOME
+from cua_nb.computers.desktop.guest.catalogue import APPS, HOME, OFFLINE_ADVICE
 from cua_nb.computers.desktop.link import MAX_LINE, GuestLink
 from cua_nb.computers.framebuffer import Framebuffer
 from cua_nb.computers.rfb.wire import Wire
 from cua_nb.computers.settings import Settings
 from cua_nb.errors import ComputerError, ComputerUnavailable, MissingDependency, UsageError
 
-_START_SECONDS = 9
+_START_SECONDS = 30
 
 
 class DesktopProvider(Provider):
@@ -38,13 +38,12 @@ class DesktopProvider(Provider):
         if settings.storage and settings.ephemeral:
             raise UsageError("storage keeps files and ephemeral=True discards them. Choose one.")
         self._sandbox = sandbox
-        self._shared = sandbox.shared_folders(settings)
+        self._shared = settings.shared_folders()
         self._cleanup = contextlib.AsyncExitStack()
 
     @property
     def label(self) -> str:
-        reach = {False: "offline", True: "online", "host": "host network"}[self.settings.network]
-        return f"Sandboxed desktop, {reach}"
+        return f"Sandboxed desktop, {self.settings.reach}"
 
     @property
     def description(self) -> str:
@@ -54,21 +53,12 @@ class DesktopProvider(Provider):
         )
         if self._shared:
             text += f" The user shares {', '.join(f'/shared/{name}' for name in self._shared)}."
-        if not self.settings.network:
-            text += (
-                " It is offline. If the task needs the internet, stop and tell the user to run "
-                "`%cua start --network`."
-            )
-        return text
+        return text + OFFLINE_ADVICE * (not self.settings.network)
 
     async def start(self, screen: Framebuffer) -> Driver:
         uplink = [requirements.SLIRP] if self.settings.network is True else []
         requirements.require(*requirements.ESSENTIAL, *uplink)
-        if storage := self.settings.storage:
-            try:
-                storage.mkdir(mode=0o700, parents=True, exist_ok=True)
-            except OSError as error:
-                raise UsageError(f"storage must be a folder that you can write: {error}") from None
+        self.settings.make_storage()
         self._log = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         try:
             async with asyncio.timeout(_START_SECONDS):

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from cua_nb.computers.desktop.guest.catalogue import BROWSERS, PATH
 from cua_nb.errors import MissingDependency
 
+ON_LINUX = sys.platform == "linux"
+
 
 class Program(NamedTuple):
     """Any one of `names` will do. `package` is Debian's."""
@@ -42,8 +44,8 @@ OPTIONAL = (
 NAMESPACE_REMEDY = (
     "It needs unprivileged user namespaces. On Ubuntu, give /usr/bin/bwrap an AppArmor profile "
     "that allows `userns`. In Docker, run with `--security-opt seccomp=unconfined --security-opt "
-    "apparmor=unconfined --security-opt systempaths=unconfined`. Or use a machine of your own "
-    'with Computer(provider_type="vnc", …).'
+    "apparmor=unconfined --security-opt systempaths=unconfined`. Or use "
+    'Computer(provider_type="browser").'
 )
 
 
@@ -52,9 +54,9 @@ def install_command(*programs: Program) -> str:
 
 
 def require(*programs: Program) -> None:
-    if sys.platform != "linux":
+    if not ON_LINUX:
         raise MissingDependency(
-            'The desktop runs only on Linux. Connect to a machine with provider_type="vnc".'
+            'The desktop runs only on Linux. Use provider_type="browser", "lume" or "docker".'
         )
     if missing := [program for program in programs if not program.find()]:
         names = ", ".join(Path(program.names[0]).name for program in missing)
@@ -66,13 +68,16 @@ def require(*programs: Program) -> None:
 
 def failure_of(*command: str) -> str | None:
     """Run a probe. Returns its last complaint, or `None` if it worked."""
-    done = subprocess.run(command, capture_output=True, text=True, timeout=8, env={})
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=8, env={})
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return str(error)
     return (done.stderr.strip() or "It failed.").splitlines()[-1] if done.returncode else None
 
 
 def sandbox_failure() -> str | None:
     """Why bubblewrap cannot make a sandbox here, found by making one; `None` if it can."""
-    if sys.platform != "linux":
+    if not ON_LINUX:
         return "bubblewrap runs only on Linux"
     if not (bwrap := BWRAP.find()):
         return "bubblewrap is not installed"

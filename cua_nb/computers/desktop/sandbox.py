@@ -10,9 +10,7 @@ from pathlib import Path
 from cua_nb.computers.desktop.guest import catalogue
 from cua_nb.computers.desktop.requirements import BWRAP, SLIRP
 from cua_nb.computers.settings import Settings
-from cua_nb.errors import ComputerUnavailable, UsageError
-
-_PACKAGE = Path(__file__).parents[2]
+from cua_nb.errors import ComputerUnavailable
 
 # The user inside has the rights of the user outside, so never all of /etc.
 _SYSTEM = (
@@ -35,28 +33,14 @@ def command(settings: Settings) -> list[str]:
         args += ["--tmpfs", str(folder)]
     args += ["--dir", "/var/lib/xkb", "--dir", catalogue.HOME, "--chdir", catalogue.ROOT]
     args += ["--ro-bind", str(Path(catalogue.__file__).parent), f"{catalogue.ROOT}/guest"]
-    args += ["--ro-bind", str(_PACKAGE / "assets"), f"{catalogue.ROOT}/assets"]
+    args += ["--ro-bind", str(catalogue.ASSETS), f"{catalogue.ROOT}/assets"]
     if settings.storage:
         args += ["--bind", str(settings.storage), catalogue.HOME]
-    for name, folder in shared_folders(settings).items():
+    for name, folder in settings.shared_folders().items():
         args += ["--bind", str(folder), f"/shared/{name}"]
     if settings.network == "host":
         args += ["--share-net", "--ro-bind-try", "/etc/resolv.conf", "/etc/resolv.conf"]
     return args
-
-
-def shared_folders(settings: Settings) -> dict[str, Path]:
-    """Each shared directory, by its name under /shared."""
-    named: dict[str, Path] = {}
-    for folder in settings.shared_directories:
-        if not folder.is_dir():
-            raise UsageError(f"shared_directories: {folder} is not a folder. Create it first.")
-        if named.setdefault(folder.name or "root", folder) != folder:
-            raise UsageError(
-                f"shared_directories: two folders are called {folder.name!r}, and each would be "
-                f"/shared/{folder.name}. Share a parent of one of them instead."
-            )
-    return named
 
 
 def _own_folders_in_usr() -> list[Path]:

@@ -1,4 +1,7 @@
-"""RFB's clipboard: Latin-1 on every server, UTF-8 on those with the Extended Clipboard."""
+"""RFB's Extended Clipboard.
+
+The plain one is left unused: it confirms nothing, and x11vnc ignores it for a while after starting.
+"""
 
 import asyncio
 import struct
@@ -30,6 +33,7 @@ class Clipboard:
         self._arrived = asyncio.Event()
 
     async def get(self) -> str:
+        self._require()
         if self._text is None:
             self._arrived.clear()
             self._send(_REQUEST | _TEXT)
@@ -42,17 +46,11 @@ class Clipboard:
         return self._text or ""
 
     def set(self, text: str) -> None:
+        self._require()
         if len(text.encode()) > MAX_BYTES // 2:
             raise Unsupported("The clipboard takes at most 8 MiB. Write a file instead.")
-        if self.unicode:
-            self.fetched.clear()
-            self._send(_NOTIFY | _TEXT)
-        elif max(text, default="") > "\xff":
-            raise Unsupported(
-                "This VNC server's clipboard holds only Latin-1 text. TigerVNC's holds any text."
-            )
-        else:
-            self._wire.send("B3xi", 6, len(text), tail=text.encode("latin-1"))
+        self.fetched.clear()
+        self._send(_NOTIFY | _TEXT)
         self._text = text
 
     async def read_message(self) -> None:
@@ -60,12 +58,13 @@ class Clipboard:
         (length,) = await self._wire.unpack("3xi")
         body = await self._wire.read(abs(length), MAX_BYTES)
         if length >= 0:
-            self._text = body.decode("latin-1")
             return
         flags = int.from_bytes(body[:4])
         if flags & _CAPS:
-            self.unicode = True
-            self._send(_CAPS | _REQUEST | _NOTIFY | _PROVIDE | _TEXT, bytes(4))
+            # x11vnc's library greets with the extension, less this flag; x11vnc itself ignores it.
+            if flags & _NOTIFY:
+                self.unicode = True
+                self._send(_CAPS | _REQUEST | _NOTIFY | _PROVIDE | _TEXT, bytes(4))
         elif flags & _NOTIFY:
             self._text = None if flags & _TEXT else ""
         elif flags & _REQUEST:
@@ -77,6 +76,13 @@ class Clipboard:
             text = data[4 : 4 + int.from_bytes(data[:4])].decode(errors="replace")
             self._text = text.removesuffix("\0").replace("\r\n", "\n")
             self._arrived.set()
+
+    def _require(self) -> None:
+        if not self.unicode:
+            raise Unsupported(
+                "This VNC server lacks the Extended Clipboard, without which the clipboard cannot "
+                "be read or set reliably. TigerVNC has it."
+            )
 
     def _send(self, flags: int, body: bytes = b"") -> None:
         self._wire.send("B3xiI", 6, -4 - len(body), flags, tail=body)

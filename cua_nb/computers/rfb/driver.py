@@ -5,15 +5,13 @@ import re
 import zlib
 
 from cua_nb.actions import Button, Point
-from cua_nb.computers.base import Driver
+from cua_nb.computers.base import SILENCE, Driver
 from cua_nb.computers.framebuffer import Framebuffer
+from cua_nb.computers.layout import needs_shift
 from cua_nb.computers.rfb import clipboard, updates
 from cua_nb.computers.rfb.keysyms import keysym
 from cua_nb.computers.rfb.wire import ProtocolError, Wire, handshake
 from cua_nb.errors import ComputerError, ComputerUnavailable, Unsupported
-
-SILENCE = 6.0
-"""Seconds that a server may say nothing after a question before it counts as dead."""
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 4, "back": 128}
 _WHEEL_UP, _WHEEL_DOWN, _WHEEL_LEFT, _WHEEL_RIGHT = 8, 16, 32, 64
@@ -49,12 +47,15 @@ class RfbDriver(Driver):
         await self._refresh(self._screen.size)
 
     async def close(self) -> None:
-        self._lose("The connection was closed.")
+        self.lose("The connection was closed.")
         if self._listening:
             await asyncio.wait([self._listening])
 
     async def sync(self) -> None:
         await self._refresh((1, 1))
+
+    async def confirm(self) -> None:
+        await self.sync()
 
     async def move(self, point: Point) -> None:
         self._point = point
@@ -78,7 +79,7 @@ class RfbDriver(Driver):
         if down:
             self._borrow(key)
             self._held[key] = keysym(key, shift="shift" in self._held)
-            self._send("B?2xI", 4, True, self._held[key])
+            self._send_key(key, self._held[key], True)
         elif key in self._held:
             self._send("B?2xI", 4, False, self._held.pop(key))
 
@@ -108,8 +109,7 @@ class RfbDriver(Driver):
     async def _type_keys(self, text: str) -> None:
         for start in range(0, len(text), _KEYS_PER_SYNC):
             for character in text[start : start + _KEYS_PER_SYNC]:
-                symbol = keysym(character)
-                self._send("B?2xIB?2xI", 4, True, symbol, 4, False, symbol)
+                self._send_key(character, keysym(character), True, False)
             await self.sync()
 
     async def _type_foreign(self, line: str) -> None:
@@ -142,6 +142,13 @@ class RfbDriver(Driver):
             )
         self._borrowed = wanted
 
+    def _send_key(self, key: str, symbol: int, *downs: bool) -> None:
+        """Not every server adds the Shift that a symbol needs, so press it as a person would."""
+        events = [(down, symbol) for down in downs]
+        if needs_shift(key) and "shift" not in self._held:
+            events = [(True, keysym("shift")), *events, (False, keysym("shift"))]
+        self._send("B?2xI" * len(events), *(value for event in events for value in (4, *event)))
+
     def _send_pointer(self, buttons: int) -> None:
         self._send("BBHH", 5, buttons, *self._point)
 
@@ -155,11 +162,13 @@ class RfbDriver(Driver):
         self._send("B?HHHH", 3, False, 0, 0, *size)
         answered = asyncio.get_running_loop().create_future()
         self._syncs.append(answered)
+        silent = 0  # Counted in ticks, so that a pause of this process is not held against it.
         while not answered.done():
             heard = self._wire.bytes_read
-            await asyncio.wait([answered], timeout=SILENCE)
-            if not answered.done() and heard == self._wire.bytes_read:
-                self._lose(f"The screen's server has not answered for {SILENCE:g} s.")
+            await asyncio.wait([answered], timeout=1)
+            silent = silent + 1 if heard == self._wire.bytes_read else 0
+            if silent == SILENCE:
+                self.lose(f"The screen's server has not answered for {SILENCE:g} s.")
         if self.lost.done():
             raise ComputerUnavailable(self.lost.result())
 
@@ -168,13 +177,13 @@ class RfbDriver(Driver):
             while True:
                 await self._read_message()
         except ProtocolError as error:
-            self._lose(str(error))
+            self.lose(str(error))
         except zlib.error:
-            self._lose("The VNC server sent damaged data.")
+            self.lose("The VNC server sent damaged data.")
         except (EOFError, OSError):
             pass
         finally:
-            self._lose("The screen's server closed the connection.")
+            self.lose("The screen's server closed the connection.")
 
     async def _read_message(self) -> None:
         (kind,) = await self._wire.unpack("B")
@@ -197,8 +206,27 @@ class RfbDriver(Driver):
             answered.set_result(None)
         del self._syncs[:count]
 
-    def _lose(self, reason: str) -> None:
-        if not self.lost.done():
-            self.lost.set_result(reason)
-            self._wire.close()
-            self._answer_syncs(len(self._syncs))
+    def lose(self, reason: str) -> ComputerUnavailable:
+        self._wire.close()
+        self._answer_syncs(len(self._syncs))
+        return super().lose(reason)
+
+
+async def connect(host: str, port: int, password: str | None, screen: Framebuffer) -> RfbDriver:
+    """Log in to a VNC server. Returns once `screen` shows it."""
+    try:
+        async with asyncio.timeout(SILENCE) as deadline:
+            driver = RfbDriver(Wire(*await asyncio.open_connection(host, port)), screen)
+            try:
+                await driver.log_in(password)
+                deadline.reschedule(None)  # The first picture may be slow, but not silent.
+                await driver.show()
+            except BaseException:
+                await driver.close()
+                raise
+    except (OSError, EOFError) as error:
+        raise ComputerUnavailable(
+            f"No VNC server answers at {host}:{port} ({str(error) or 'no reply'}). "
+            "Start it, or correct host= and port=."
+        ) from None
+    return driver

@@ -1,5 +1,7 @@
 """X keysyms, which is how RFB names keys."""
 
+from cua_nb.computers.layout import shifted
+
 _NAMED = {
     "ctrl": 0xFFE3,
     "alt": 0xFFE9,
@@ -30,7 +32,6 @@ _NAMED = {
     "menu": 0xFF67,
     **{f"f{n}": 0xFFBD + n for n in range(1, 13)},
 }
-_SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
 
 
 def keysym(key: str, shift: bool = False) -> int:
@@ -41,6 +42,5 @@ def keysym(key: str, shift: bool = False) -> int:
     """
     if key in _NAMED:
         return _NAMED[key]
-    if shift and key.isascii():
-        key = _SHIFTED.get(key, key.upper())
+    key = shifted(key) if shift else key
     return ord(key) if ord(key) < 0x100 else 0x1000000 + ord(key)

@@ -1,5 +1,6 @@
 """The desktop's layout and launchers. The host reads this too."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 ROOT = "/opt/cua"
@@ -8,7 +9,17 @@ PATH = "/usr/local/bin:/usr/bin:/bin"
 PRACTICE = "http://practice.localhost"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome-stable")
 
-LAUNCH_SECONDS = 15
+ASSETS = Path(__file__).parents[3] / "assets"
+"""Where the host keeps what the sandbox sees under `ROOT`."""
+
+OFFLINE_ADVICE = (
+    " It is offline. If the task needs the internet, stop and tell the user to run "
+    "`%cua start --network`."
+)
+
+DOCK_HEIGHT = 52
+
+LAUNCH_SECONDS = 30
 """The longest wait for an app's window."""
 
 
@@ -18,6 +29,11 @@ class App(NamedTuple):
     label: str
     command: tuple[str, ...]
     window: str
+
+    @property
+    def page(self) -> str:
+        """The practice page that it opens, if that is all it does."""
+        return self.command[-1].partition(f"--app={PRACTICE}/")[2]
 
 
 # No title is just the launcher's label, which would make `click "Notes"` ambiguous.

@@ -29,12 +29,15 @@ class Operations:
     def type(self, symbols: list[int]) -> None:
         self._keyboard.type(symbols)
 
+    def ping(self) -> None:
+        pass
+
     def drain(self) -> None:
         processes.drain()
 
     def wait_for_launch(self) -> bool:
         """A launcher's process is the dock's child, and lives until its window is ready."""
-        processes.drain(self._session, seconds=0.1)
+        processes.drain(self._session, work=0.1)
         deadline = time.monotonic() + LAUNCH_SECONDS
         waited = False
         while processes.has_children(self._session[-1]) and time.monotonic() < deadline:

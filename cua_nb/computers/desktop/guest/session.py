@@ -14,7 +14,7 @@ from pathlib import Path
 from Xlib import X, display
 
 from . import browser, pages, processes
-from .catalogue import APPS, HOME, PATH, ROOT
+from .catalogue import APPS, DOCK_HEIGHT, HOME, PATH, ROOT
 from .windows import root_property
 
 _ASSETS = f"{ROOT}/assets/desktop"
@@ -51,12 +51,13 @@ def start(screen_fd: int, width: int, height: int, online: object) -> list[int]:
         "env", "XCOMPOSEFILE=/dev/null", "openbox", "--config-file", f"{_ASSETS}/openbox.xml"
     )
     _paint_wallpaper(screen, height)
-    browser.set_up(*pages.serve(), online=bool(online))
+    plain, tls = pages.serve_desktop()
+    browser.set_up(plain.server_port, tls.server_port, online=bool(online))
     _until(manager, lambda: root_property(screen, "_NET_SUPPORTING_WM_CHECK"))
     dock = _spawn("tint2", "-c", _write_dock())
     _until(dock, lambda: root_property(screen, "_NET_CLIENT_LIST"))
     pids = [server.pid, manager.pid, dock.pid]
-    processes.drain(pids, seconds=3)
+    processes.drain(pids, work=3)
     return pids
 
 
@@ -132,6 +133,7 @@ def _paint_wallpaper(screen: display.Display, height: int) -> None:
 
 def _write_dock() -> str:
     text = Path(_ASSETS, "tint2rc").read_text() + f"panel_items = F{'P' * len(APPS)}F\n"
+    text += f"panel_size = 100% {DOCK_HEIGHT}\n"
     button = Path(_ASSETS, "tint2rc-button").read_text()
     for app in APPS:
         icon = f"{_ASSETS}/icons/{app.label.lower()}.png"
