@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from cua_nb.actions import Action, parse_action
 from cua_nb.errors import StopRun, UsageError
+from cua_nb.models.questions import Answer, Question
 from cua_nb.screen import Screenshot
 
 Breakpoint = Callable[[Action], object]
@@ -31,7 +32,8 @@ class Pending:
         original: What the model asked for.
         index: The step that it will be.
         why: What held it.
-        question: It is held by a question that only an explicit answer settles.
+        warning: It is held by a safety check or a guardrail, which only an answer given
+            afterwards settles.
         screen: What it was aimed on: the model's view, or the screen at the last edit.
     """
 
@@ -42,7 +44,7 @@ class Pending:
     reasoning: str = ""
     safety_checks: tuple[str, ...] = ()
     why: str = ""
-    question: bool = False
+    warning: bool = False
     screen: Screenshot | None = None
     id: int = field(default_factory=lambda: next(_ids))
 
@@ -75,6 +77,7 @@ class Gate:
 
     Attributes:
         pending: The held action.
+        question: What ``human/human`` is asking.
         stepping: Every action is held.
         attended: Somebody can answer a question, so it may pause the run rather than end it.
         taken_over: A person has the mouse and keyboard.
@@ -88,6 +91,8 @@ class Gate:
         breakpoint: Breakpoint | None = None,
     ) -> None:
         self.pending: Pending | None = None
+        self.question: Question | None = None
+        self.question_id = 0
         self.stepping = stepping
         self.attended = stepping or breakpoint is not None
         self.taken_over = False
@@ -97,18 +102,19 @@ class Gate:
         self._breakpoint = breakpoint
         self._commands: deque[_Command] = deque()
         self._verdict: asyncio.Future[Verdict] | None = None
+        self._reply: asyncio.Future[Answer] | None = None
         self._handed_back = asyncio.Event()
         self._waiting_for_person = False
 
     @property
     def paused(self) -> bool:
-        return self.pending is not None or self._waiting_for_person
+        return bool(self.pending or self.question or self._waiting_for_person)
 
     async def check(self, pending: Pending, question: str | None = None) -> Verdict:
         """Let an action through, or hold it until somebody answers."""
         if question and not self.attended:
             raise StopRun(f"{question} {NOBODY_TO_ASK}")
-        pending.question = bool(question)
+        pending.warning = bool(question)
         pending.why = question or await self._reason_to_hold(pending.action)
         if not pending.why:
             return Verdict("passed")
@@ -122,6 +128,22 @@ class Gate:
             return await verdict
         finally:
             self.pending = None
+
+    async def ask(self, question: Question) -> Answer:
+        reply: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self.question, self.question_id, self._reply = question, next(_ids), reply
+        self._changed()
+        try:
+            return await reply
+        finally:
+            if self._reply is reply:
+                self.question = None
+
+    def reply(self, answer: Answer) -> None:
+        if not (self.question and self._reply):
+            raise UsageError("The run is not asking anything. Wait with `await run.paused()`.")
+        self.question = None
+        self._reply.set_result(answer)
 
     async def wait_for_person(self) -> None:
         while self.taken_over:

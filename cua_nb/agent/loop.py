@@ -10,6 +10,7 @@ from cua_nb.agent.actor import Actor, Turn
 from cua_nb.agent.context import Context
 from cua_nb.agent.messages import from_dicts, to_dicts
 from cua_nb.agent.prompt import system_prompt
+from cua_nb.agent.settle import WATCH
 from cua_nb.agent.setup import Setup
 from cua_nb.agent.takeover import TakeOver
 from cua_nb.errors import ModelError, StopRun
@@ -22,6 +23,7 @@ from cua_nb.models.conversation import (
     UserMessage,
     current_task,
 )
+from cua_nb.models.questions import Answer, Question
 from cua_nb.redaction import redact
 from cua_nb.screen import Screenshot
 
@@ -30,6 +32,10 @@ if TYPE_CHECKING:
 
 MOST_DROPPED = 3
 """Replies that one turn may throw away because the screen changed."""
+
+
+class _Outdated(Exception):
+    """The screen changed under a question that is still open."""
 
 
 class Loop:
@@ -111,7 +117,10 @@ class Loop:
         turn = Turn()
         while True:
             await self._tell_the_news()
-            reply = await self._ask(self.actor.show(), turn)
+            try:
+                reply = await self._ask(self.actor.show(), turn)
+            except _Outdated:
+                continue
             calls = [item for item in reply.items if isinstance(item, Call)]
             await self._run.gate.wait_for_person()
             if not self.person.used:
@@ -155,6 +164,7 @@ class Loop:
             pruned=self._context.pruned,
             os_type=computer.connection.provider.settings.os_type if computer else "linux",
             report=self._run.report,
+            ask_person=self._ask_person if self._run.gate.attended else None,
         )
         self._run.report(Progress("reasoning", ""))
         await self._hooks.call("on_api_start", request)
@@ -169,6 +179,17 @@ class Loop:
         await self._hooks.call("on_api_end", request, reply)
         items = await self._through("on_llm_end", reply.items)
         return replace(reply, items=[item for item in items if isinstance(item, Output)])
+
+    async def _ask_person(self, question: Question) -> Answer:
+        """A person is not left to answer about a screen that has gone."""
+        asking = asyncio.ensure_future(self._run.gate.ask(question))
+        try:
+            await asyncio.wait([asking], timeout=WATCH)
+            if not asking.done() and await self.actor.is_stale([]):
+                raise _Outdated
+            return await asking
+        finally:
+            asking.cancel()
 
     async def _through(self, hook: str, items: Sequence[Item]) -> Sequence[Item]:
         if not self._hooks.has(hook):

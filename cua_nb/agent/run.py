@@ -2,13 +2,15 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 import time
 import weakref
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from cua_nb import conveniences
+from cua_nb.actions import parse_action
 from cua_nb.agent.context import Context
 from cua_nb.agent.gate import Breakpoint, Gate, Pending, Verdict
 from cua_nb.agent.loop import Loop
@@ -20,6 +22,7 @@ from cua_nb.errors import ComputerUnavailable, CuaError, Mismatch, StopRun, Usag
 from cua_nb.listeners import Listeners
 from cua_nb.models.base import Progress
 from cua_nb.models.conversation import Item, current_task
+from cua_nb.models.questions import Answer, Done, Question
 from cua_nb.redaction import redact
 from cua_nb.trajectory.log import End, Ending, Start
 from cua_nb.trajectory.trajectory import Trajectory
@@ -135,6 +138,11 @@ class Run:
         return self.gate.pending
 
     @property
+    def question(self) -> Question | None:
+        """What ``human/human`` is paused on. Answer it with `reply`."""
+        return self.gate.question
+
+    @property
     def screen_changed(self) -> bool:
         """Whether the pending action's target is no longer as it was aimed at."""
         return self.pending is not None and self._loop.actor.target_moved(self.pending)
@@ -207,6 +215,13 @@ class Run:
             self.gate.hints.append(hint)
 
         await self._command(apply)
+
+    async def reply(self, answer: Answer | Mapping[str, Any] | str) -> Self:
+        """Answer `question`: with an action, or with a string to finish. Waits like `step`."""
+        if isinstance(answer, str | Mapping):
+            answer = Done(answer) if isinstance(answer, str) else parse_action(answer)
+        await self._command(functools.partial(self.gate.reply, answer))
+        return await self.paused()
 
     async def take_over(self) -> None:
         """Keep the agent off the computer until `hand_back`. Using the viewer does this too."""

@@ -78,7 +78,8 @@ async def follow(run: Run, can_answer: bool) -> None:
         while not run.task.done():
             await asyncio.wait([run.task], timeout=0.05)
             if run.status == "paused" and not attended:
-                await run.stop(f"{run.pending.why if run.pending else ''} {NOBODY_TO_ASK}")
+                why = run.pending.why if run.pending else "The run waits for a person."
+                await run.stop(f"{why} {NOBODY_TO_ASK}")
             elif run.status == "paused" and not can_answer:
                 print(
                     "The run is paused. Its buttons cannot reach a busy cell here, so the cell "

@@ -9,15 +9,17 @@ from typing import Any
 
 import traitlets
 
+from cua_nb.actions import parse_action
 from cua_nb.agent.gate import Pending
 from cua_nb.agent.run import Run
 from cua_nb.computers import background
 from cua_nb.errors import CuaError
-from cua_nb.notebook import frontend, record, step_data
+from cua_nb.models.questions import Answer, Confirmation, Done, Question, Words
+from cua_nb.notebook import frontend, record
 from cua_nb.notebook.screen_link import ScreenLink
 from cua_nb.notebook.stepper import Stepper
 from cua_nb.notebook.widget import Message
-from cua_nb.trajectory import words
+from cua_nb.trajectory import step_data, words
 
 _BEAT = 0.04
 _RECORD_BEAT, _HIDDEN_RECORD_BEAT = 0.5, 10.0
@@ -44,6 +46,7 @@ class RunView(Stepper):
         self._complete = False
         self._controls: set[asyncio.Task[None]] = set()
         self.handlers["control"] = self._control
+        self.handlers["question"] = lambda _: run.question.screenshot.png if run.question else b""
         self._make_room()
         self._forget.append(run.changes.add(self._changed))
         if run.computer and self.comm:
@@ -69,6 +72,7 @@ class RunView(Stepper):
             "latest": [step_data.summary(step) for step in run.trajectory[-3:]],
             "progress": progress and {"kind": progress.kind, "text": progress.text[-600:]},
             "pending": pending and self._describe(pending),
+            "question": run.question and _describe_question(run.question, run.gate.question_id),
             "pausing": run.gate.stepping and not pending,
             "takenOver": run.gate.taken_over,
             "hints": list(run.gate.hints),
@@ -128,7 +132,7 @@ class RunView(Stepper):
             "title": action.describe(pending.target),
             "reasoning": pending.reasoning,
             "why": pending.why,
-            "question": pending.question,
+            "warning": pending.warning,
             "action": action.to_dict(),
             "points": action.points if action.is_input else [],
             "original": str(pending.original) if pending.original != action else None,
@@ -148,6 +152,8 @@ class RunView(Stepper):
         meant = message.get("pending")
         if meant is not None and meant != (run.pending.id if run.pending else 0):
             return  # A second press must not approve an action that nobody has seen.
+        if message.get("question") not in (None, run.question and run.gate.question_id):
+            return
         controls: dict[str, Callable[[], Awaitable[Any]]] = {
             "pause": run.pause,
             "step": run.step,
@@ -157,6 +163,7 @@ class RunView(Stepper):
             "hand_back": run.hand_back,
             "edit": lambda: run.edit(**message["changes"]),
             "reject": lambda: run.reject(message["text"]),
+            "reply": lambda: run.reply(_answer(message["answer"])),
             "say": lambda: run.say(message["text"]),
         }
         try:
@@ -178,3 +185,24 @@ class RunView(Stepper):
         if self._link:
             self._link.close()
             self._link = None
+
+
+def _describe_question(question: Question, number: int) -> Message:
+    return {
+        "id": number,
+        "wanted": question.wanted,
+        "prompt": question.prompt,
+        "point": question.point,
+        "size": question.screenshot.size,
+    }
+
+
+def _answer(fields: Message) -> Answer:
+    match fields["type"]:
+        case "done":
+            return Done(fields["text"] or "Done.")
+        case "words":
+            return Words(fields["text"])
+        case "confirmation":
+            return Confirmation(fields["accepted"])
+    return parse_action(fields)

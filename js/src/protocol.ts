@@ -37,11 +37,19 @@ export interface Pending {
   title: string;
   reasoning: string;
   why: string;
-  question: boolean;
+  warning: boolean;
   action: Action;
   points: Point[];
   original: string | null;
   stale: boolean;
+}
+
+export interface Question {
+  id: number;
+  wanted: "action" | "words" | "confirmation";
+  prompt: string;
+  point: Point | null;
+  size: Size;
 }
 
 export interface RunState {
@@ -57,6 +65,7 @@ export interface RunState {
   latest?: StepSummary[];
   progress?: { kind: "reasoning" | "notice"; text: string } | null;
   pending?: Pending | null;
+  question?: Question | null;
   pausing?: boolean;
   takenOver?: boolean;
   hints?: string[];

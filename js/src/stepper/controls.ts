@@ -84,10 +84,11 @@ export function controls(channel: Channel) {
       const before = pending;
       pending = state.pending ?? null;
       const live = isLive(state);
-      bar.hidden = talk.hidden = !live;
+      bar.hidden = !live;
+      talk.hidden = !live || !!state.question;
       enable(buttons.p, state.status === "running" && !state.pausing);
       enable(buttons.s, !!pending);
-      enable(buttons.c, state.status === "paused" || !!state.pausing);
+      enable(buttons.c, !!(pending || state.takenOver || state.pausing));
       enable(buttons.x, live);
       buttons.s.classList.toggle("cua-primary", !!pending);
       takenOver.hidden = !state.takenOver;
@@ -99,7 +100,7 @@ export function controls(channel: Channel) {
       fill(progress, span("spinner"), div("tail", span("", doing)));
       if (!pending) return;
 
-      gate.classList.toggle("cua-question", pending.question);
+      gate.classList.toggle("cua-warned", pending.warning);
       say(why, `Step ${pending.number} · ${pending.why}`);
       say(title, pending.title);
       say(original, pending.original && `The model asked: ${pending.original}`);

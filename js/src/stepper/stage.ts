@@ -17,13 +17,18 @@ const TABS = {
 };
 export type Tab = keyof typeof TABS;
 
-export function stage(channel: Channel, steps: Steps, choose: (tab: Tab) => void) {
+export function stage(
+  channel: Channel,
+  steps: Steps,
+  over: HTMLElement,
+  choose: (tab: Tab) => void,
+) {
   const live = channel.get("screen") === undefined ? null : liveScreen(channel);
   const image = h("img", "picture", { draggable: false });
   const [overlay, boxes, pendingLayer] = [div(""), div("marks"), div("")];
   const missing = h("div", "cover", { hidden: true }, "There is no picture of this.");
   const still = div("frame", image, boxes, overlay, missing);
-  live?.frame.append(pendingLayer);
+  live?.frame.append(over, pendingLayer);
 
   const tabs = Object.entries(TABS).map(([name, label]) => {
     const tab = h("button", "tab", { role: "tab", onclick: () => choose(name as Tab) }, label);

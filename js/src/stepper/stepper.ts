@@ -2,6 +2,7 @@
 
 import type { Channel } from "../channel";
 import { div, h, say, span } from "../dom";
+import { asking } from "./asking";
 import { controls } from "./controls";
 import { inspector } from "./inspector";
 import { stepList } from "./list";
@@ -27,7 +28,8 @@ export function stepper(root: HTMLElement, channel: Channel) {
     channel.set("index", index);
   }
 
-  const picture = stage(channel, steps, (chosen) =>
+  const person = asking(channel);
+  const picture = stage(channel, steps, person.surface, (chosen) =>
     select(tab === "live" ? Infinity : index, chosen),
   );
   const list = stepList(channel, steps, select);
@@ -53,7 +55,7 @@ export function stepper(root: HTMLElement, channel: Channel) {
     div(
       "body",
       picture.element,
-      div("column", div("inner", list.search, list.scroller, ...debug.panels)),
+      div("column", div("inner", list.search, list.scroller, person.panel, ...debug.panels)),
     ),
     time.element,
     details.element,
@@ -69,12 +71,14 @@ export function stepper(root: HTMLElement, channel: Channel) {
     say(totals, state.totals);
     say(notes, state.notes.join(" "));
     debug.update(state);
+    person.update(state.question ?? null);
     end.update(state);
     picture.showPending(state.takenOver ? null : (state.pending ?? null), debug.moved);
 
     const from = steps.update(state);
-    const newlyHeld = state.pending && state.pending.id !== held && channel.get("screen");
-    held = state.pending?.id;
+    const waiting = (state.pending ?? state.question)?.id;
+    const newlyHeld = waiting && waiting !== held && channel.get("screen");
+    held = waiting;
     if (newlyHeld) tab = "live";
     if (first || from < state.count) {
       list.changed(from);
