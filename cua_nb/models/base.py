@@ -1,11 +1,12 @@
 """The seam between the agent's loop and any model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from cua_nb.models.conversation import Item, Output
+from cua_nb.models.questions import Answer, Question
 from cua_nb.screen import Screenshot
 from cua_nb.usage import Usage
 
@@ -28,6 +29,10 @@ class Progress(NamedTuple):
     text: str
 
 
+Report = Callable[[Progress], None]
+Json = dict[str, Any]
+
+
 def ignore_progress(progress: Progress) -> None:
     """For callers with nowhere to show it."""
 
@@ -43,6 +48,7 @@ class Request:
         pruned: A screenshot that an earlier request held is gone from `items`.
         os_type: ``linux``, ``macos`` or ``windows``.
         report: Shows progress. Safe on any thread.
+        ask_person: Puts a question to whoever is watching; `None` when nobody is.
     """
 
     items: Sequence[Item]
@@ -51,7 +57,8 @@ class Request:
     tools: Sequence[ToolSpec] = ()
     pruned: bool = False
     os_type: str = "linux"
-    report: Callable[[Progress], None] = ignore_progress
+    report: Report = ignore_progress
+    ask_person: Callable[[Question], Awaitable[Answer]] | None = None
 
 
 class Exchange(NamedTuple):
@@ -112,7 +119,7 @@ class Model(ABC):
     note: str = ""
     free: bool = False
 
-    async def prepare(self, report: Callable[[Progress], None] = ignore_progress) -> None:  # noqa: B027
+    async def prepare(self, report: Report = ignore_progress) -> None:  # noqa: B027
         """Check keys and load what is slow, off the event loop. Called before every run."""
 
     @property

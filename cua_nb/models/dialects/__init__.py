@@ -1,0 +1,1 @@
+"""Dialects: one wire format each, to and from our conversation and actions."""

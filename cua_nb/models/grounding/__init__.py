@@ -1,0 +1,1 @@
+"""Grounders turn the description of an element into a point."""

@@ -1,0 +1,1 @@
+"""``ocr``: finds elements by the text on them, on the CPU."""

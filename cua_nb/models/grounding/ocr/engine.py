@@ -1,0 +1,78 @@
+"""RapidOCR, set up for screens."""
+
+import os
+import threading
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from cua_nb.errors import import_extra
+from cua_nb.models.loading import once
+from cua_nb.screen import Pixels, Rect, to_image
+
+_SETTINGS = {
+    "Global.log_level": "critical",
+    "Global.use_cls": False,  # Text on a screen is never upside down.
+    "Global.return_word_box": True,
+    # The defaults pad or enlarge a small picture to many times its size, and take as much longer.
+    "Global.width_height_ratio": -1,
+    "Det.limit_type": "max",
+    "Det.limit_side_len": 2000,
+    "Rec.rec_img_shape": [3, 48, 48],
+    "Rec.rec_batch_num": 1,
+}
+
+
+class Word(NamedTuple):
+    text: str
+    box: Rect
+
+
+class Line(NamedTuple):
+    """A stretch of text without a wide gap, such as a label."""
+
+    text: str
+    box: Rect
+    words: tuple[Word, ...] = ()
+
+
+class Engine:
+    def __init__(self) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import_extra("onnxruntime", "ocr")
+        self._ocr = import_extra("rapidocr", "ocr").RapidOCR(params=_SETTINGS)
+        self._lock = threading.Lock()
+        # RapidOCR opens each network on its first use, which should not be the first step.
+        for detect in (True, False):
+            self._ocr(np.zeros((32, 32, 3), np.uint8), use_det=detect, return_word_box=False)
+
+    def read(self, pixels: Pixels, area: Rect) -> list[Line]:
+        """The text in one part of a picture, with boxes in the whole picture's pixels."""
+        with self._lock:
+            found = self._ocr(to_image(pixels[area.slices]), use_det=True, return_word_box=True)
+        if not getattr(found, "txts", None):
+            return []
+        return [
+            Line(text.strip(), _box(corners, area), _words(words, area))
+            for text, corners, words in zip(
+                found.txts, found.boxes, found.word_results, strict=False
+            )
+            if text.strip()
+        ]
+
+
+@once
+def load() -> Engine:
+    return Engine()
+
+
+def _words(words: Iterable[Any], area: Rect) -> tuple[Word, ...]:
+    return tuple(Word(text, _box(corners, area)) for text, _, corners in words if corners)
+
+
+def _box(corners: npt.ArrayLike, area: Rect) -> Rect:
+    points = np.asarray(corners)
+    (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
+    return Rect(int(left), int(top), int(right), int(bottom)).moved(area.left, area.top)

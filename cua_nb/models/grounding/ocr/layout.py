@@ -1,0 +1,91 @@
+"""Shapes in a screen's pixels: where text may be, and boxes that may be controls."""
+
+import numpy as np
+
+from cua_nb.actions import Point
+from cua_nb.errors import import_extra
+from cua_nb.screen import Mask, Pixels, Rect
+
+_TILE = 8
+_TEXT_CONTRAST = 24
+_BORDER_CONTRAST = 6
+_ROW_GAP = 12
+_COLUMN_GAP = 48
+
+
+def centre(box: Rect) -> Point:
+    return (box.left + box.right) // 2, (box.top + box.bottom) // 2
+
+
+def height(box: Rect) -> int:
+    return box.bottom - box.top
+
+
+def contains(box: Rect, point: Point) -> bool:
+    return box.left <= point[0] < box.right and box.top <= point[1] < box.bottom
+
+
+def overlap(a: Rect, b: Rect) -> bool:
+    return a.left < b.right and b.left < a.right and a.top < b.bottom and b.top < a.bottom
+
+
+def grown(box: Rect, dx: int, dy: int) -> Rect:
+    return Rect(max(0, box.left - dx), max(0, box.top - dy), box.right + dx, box.bottom + dy)
+
+
+def same_row(a: Rect, b: Rect) -> bool:
+    return a.top <= centre(b)[1] < a.bottom or b.top <= centre(a)[1] < b.bottom
+
+
+def ink(pixels: Pixels) -> Mask:
+    """Pixels that may be text: edges that run both ways close together, as no border's do."""
+    across, down = _edges(pixels, _TEXT_CONTRAST)
+    tiles = _tiles(across) & _tiles(down)
+    rows, columns = pixels.shape
+    return (across | down) & tiles.repeat(_TILE, 0).repeat(_TILE, 1)[:rows, :columns]
+
+
+def islands(mask: Mask) -> list[Rect]:
+    """Rectangles that hold every true pixel and do not overlap, cut where there is a gap."""
+    found = []
+    for top, bottom in _runs(np.asarray(mask.any(axis=1)), _ROW_GAP):
+        band = mask[top:bottom]
+        for left, right in _runs(np.asarray(band.any(axis=0)), _COLUMN_GAP):
+            if tight := Rect.bounding(band[:, left:right]):
+                found.append(tight.moved(left, top))
+    return found
+
+
+def boxes(pixels: Pixels) -> list[Rect]:
+    """Flat, roughly rectangular areas: fields, checkboxes, buttons and panels."""
+    across, down = _edges(pixels, _BORDER_CONTRAST)
+    flat = (~(across | down)).astype(np.uint8)
+    stats = import_extra("cv2", "ocr").connectedComponentsWithStats(flat, connectivity=4)[2]
+    return [
+        Rect(left, top, left + wide, top + high)
+        for left, top, wide, high, area in stats[1:].tolist()
+        if min(wide, high) >= 8 and area > 0.5 * wide * high
+    ]
+
+
+def _edges(pixels: Pixels, contrast: int) -> tuple[Mask, Mask]:
+    """Where brightness jumps from the pixel on the left, and from the one above."""
+    channels = np.ascontiguousarray(pixels).view(np.uint8).reshape(*pixels.shape, 4)
+    green = channels[..., 1].astype(np.int16)
+    light = (2 * green + channels[..., 0] + channels[..., 2]) >> 2
+    across, down = np.zeros((2, *pixels.shape), np.bool_)
+    across[:, 1:] = np.abs(light[:, 1:] - light[:, :-1]) > contrast
+    down[1:] = np.abs(light[1:] - light[:-1]) > contrast
+    return across, down
+
+
+def _tiles(mask: Mask) -> Mask:
+    padded = np.pad(mask, [(0, -side % _TILE) for side in mask.shape])
+    rows = padded.reshape(-1, _TILE, padded.shape[1]).any(axis=1)
+    return np.asarray(np.reshape(rows, (len(padded) // _TILE, -1, _TILE)).any(axis=2))
+
+
+def _runs(filled: Mask, gap: int) -> list[tuple[int, int]]:
+    where = np.flatnonzero(filled)
+    parts = np.split(where, np.flatnonzero(np.diff(where) > gap) + 1)
+    return [(int(part[0]), int(part[-1]) + 1) for part in parts if part.size]

@@ -1,0 +1,105 @@
+"""Find text among lines that were read, allowing for how OCR misreads."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from cua_nb.models.grounding.ocr.engine import Line
+from cua_nb.models.grounding.ocr.query import DOUBLE_QUOTES, SINGLE_QUOTES
+from cua_nb.screen import Mark, Rect
+
+_ALIKE = (DOUBLE_QUOTES + SINGLE_QUOTES, "-–—−")
+_MISREAD = ("l1i|", "o0")
+_SPACED = r"[^\W\u0e00-\u0e7f\u2e80-\u9fff]"
+"""A letter or digit of a script that puts spaces between its words."""
+
+_SHORTEST_NEAR_WORD = 5
+
+
+def find(text: str, lines: Sequence[Line], near: bool = True) -> list[Mark]:
+    """The places of `text` in reading order, all of the best kind that there is.
+
+    Whole lines come before words within a line, and both before look-alike characters. With
+    `near`, a line that is one letter off comes last.
+    """
+    for alike in (_ALIKE, _ALIKE + _MISREAD):
+        pattern = _pattern(text, alike)
+        whole = [line for line in lines if pattern.fullmatch(_plain(line.text).rstrip(":.*… "))]
+        if whole:
+            return [Mark(line.box, line.text) for line in whole]
+        parts = [
+            Mark(_span(line, *match.span()), line.text)
+            for line in lines
+            for match in pattern.finditer(_plain(line.text))
+        ]
+        if parts:
+            return parts
+    return [Mark(line.box, line.text) for line in lines if near and _one_off(text, line.text)]
+
+
+def find_wrapped(text: str, lines: Sequence[Line]) -> list[Mark]:
+    """The lines over which `text` runs, when it does not fit on one."""
+    texts = [_plain(line.text) for line in lines]
+    match = _pattern(text, _ALIKE + _MISREAD).search(" ".join(texts))
+    marks, start = [], 0
+    for line, plain in zip(lines, texts, strict=True):
+        if match and start < match.end() and match.start() < start + len(plain):
+            marks.append(Mark(line.box, line.text))
+        start += len(plain) + 1
+    return marks
+
+
+def most_similar(text: str, lines: Sequence[Line]) -> list[str]:
+    by_plain = {_plain(line.text): line.text for line in lines}
+    return [by_plain[close] for close in difflib.get_close_matches(_plain(text), by_plain)]
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _pattern(text: str, alike: Sequence[str]) -> re.Pattern[str]:
+    """Matches whole words only, however they are spaced: OCR drops and adds spaces."""
+    characters = "".join(_plain(text).split())
+    classes = (next((group for group in alike if c in group), c) for c in characters)
+    before = f"(?<!{_SPACED})" if re.match(_SPACED, characters[:1]) else ""
+    after = f"(?!{_SPACED})" if re.match(_SPACED, characters[-1:]) else ""
+    body = r"\s*".join(f"[{re.escape(group)}]" for group in classes)
+    return re.compile(before + body + after if characters else "(?!)")
+
+
+def _span(line: Line, start: int, end: int) -> Rect:
+    """The box of some of a line's characters, from those of its words."""
+    plain, position = _plain(line.text), 0
+    edges: list[float] = []
+    for word in line.words:
+        letters = _plain(word.text).strip()
+        if not letters or (offset := plain.find(letters, position)) < 0:
+            continue
+        position = offset + len(letters)
+        if offset < end and start < position:
+            each = (word.box.right - word.box.left) / len(letters)
+            edges += [
+                word.box.left + each * (n - offset)
+                for n in (max(start, offset), min(end, position))
+            ]
+    if not edges:
+        each = (line.box.right - line.box.left) / len(plain)
+        edges = [line.box.left + each * n for n in (start, end)]
+    return line.box._replace(left=round(min(edges)), right=round(max(edges)))
+
+
+def _one_off(wanted: str, read: str) -> bool:
+    """Whether they differ by one letter of a long word. "Plan A" is not nearly "Plan B"."""
+    ours, theirs = (re.findall(r"\w+", _plain(text)) for text in (wanted, read))
+    if len(ours) != len(theirs):
+        return False
+    differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
+    if len(differing) != 1:
+        return bool(ours) and not differing
+    a, b = differing[0]
+    if min(len(a), len(b)) < _SHORTEST_NEAR_WORD or not (a + b).isalpha():
+        return False
+    shared = sum(block.size for block in difflib.SequenceMatcher(None, a, b).get_matching_blocks())
+    return max(len(a), len(b)) - shared == 1

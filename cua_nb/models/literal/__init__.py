@@ -1,0 +1,1 @@
+"""``literal``: follows plain commands, one a line."""
