@@ -70,7 +70,10 @@ export async function insertCell(anchor: HTMLElement, code: string): Promise<boo
     ?.querySelector<HTMLElement>('[data-command="notebook:insert-cell-below"]');
   if (!cell || !insert || !cell.classList.contains("jp-mod-active")) return false;
   const following = cell.nextElementSibling;
-  insert.click();
+  // The toolbar's buttons act on one or the other, by version.
+  for (const type of ["mousedown", "click"]) {
+    insert.dispatchEvent(new MouseEvent(type, { bubbles: true }));
+  }
   for (let tries = 0; tries < 40; tries++) {
     await new Promise((resolve) => setTimeout(resolve, 25));
     const added = cell.nextElementSibling;

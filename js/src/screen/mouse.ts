@@ -62,7 +62,15 @@ export function forwardMouse(surface: HTMLElement, target: Target) {
     event.preventDefault();
     const inLines = event.deltaMode !== WheelEvent.DOM_DELTA_PIXEL;
     const [dx, dy] = [across.add(event.deltaX, inLines), down.add(event.deltaY, inLines)];
-    if (dx || dy) target.send({ type: "scroll", ...at(event), dx, dy, keys: modifiers(event) });
+    // A wheel event has only whole page pixels, so use the pointer's last exact place.
+    if (dx || dy)
+      target.send({
+        type: "scroll",
+        ...(last ? JSON.parse(last) : at(event)),
+        dx,
+        dy,
+        keys: modifiers(event),
+      });
   };
   surface.addEventListener("wheel", wheel, { passive: false });
 }
