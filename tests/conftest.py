@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from cua_nb import Computer
+from tests.support.board import Board
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -24,3 +25,9 @@ async def desktop():
     """A new sandboxed desktop."""
     async with Computer() as computer:
         yield computer
+
+
+@pytest.fixture
+async def board(desktop):
+    """An app on `desktop` that logs the input it gets."""
+    return await Board.on(desktop)

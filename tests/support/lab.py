@@ -14,7 +14,7 @@ from pathlib import Path
 import nbformat
 from playwright.async_api import async_playwright, expect
 
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=1000 * float(os.environ.get("LAB_PATIENCE", 40)))
 
 _numbers = itertools.count(1)
 _SETTINGS = {

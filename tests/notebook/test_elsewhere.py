@@ -1,0 +1,105 @@
+"""Beyond this checkout's JupyterLab: installs, nbclient, an older kernel, plain IPython."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+
+from cua_nb.actions import Click
+from cua_nb.agent.recorder import Recorder
+from cua_nb.notebook.record import run_record
+from cua_nb.screen import Screenshot
+from cua_nb.trajectory.log import Start
+from tests.support.kernel import CHECKOUT, WITH_BOARD, Kernel
+
+
+def uv(*arguments):
+    subprocess.run(["uv", *map(str, arguments), "--quiet"], check=True)
+
+
+def test_fifty_steps_under_nbclient_are_saved_in_under_2_mb():
+    cells = [WITH_BOARD, "model = ScriptedModel([click(10 * n + 5, 300) for n in range(50)])"]
+    cells += ["%%cua -m model -o run\nGo", "computer", "assert run.status == 'completed'"]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(c) for c in cells])
+    saved = nbformat.writes(nbclient.execute(notebook))
+    assert saved.count("data:image/jpeg") == 101 and "widget-view" not in saved
+    assert len(saved) < 2_000_000
+
+
+def test_the_record_is_bounded_however_long_and_busy_the_run():
+    recorder = Recorder(Start(task="Go", model="m"), [])
+    noise = np.random.default_rng(0).integers(0, 1 << 24, (300, 400), np.uint32)
+    shot = Screenshot(noise)
+    for _ in range(1000):
+        recorder.add_step(Click(x=1, y=1), shot, shot, reasoning="word " * 50)
+    assert sum(map(len, run_record(recorder.trajectory).values())) < 2_000_000
+
+
+def test_on_an_older_kernel_a_pause_hands_the_cell_back(tmp_path):
+    uv("pip", "install", "--target", "old", "--no-deps", "ipykernel==6.29.5", "nest-asyncio")
+    kernel = Kernel(tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path / "old")})
+    kernel.run(f"{WITH_BOARD}\nmodel = ScriptedModel([click(50, 50)])")
+    assert kernel.value("sys.modules['ipykernel'].__version__") == "6.29.5"
+
+    cell = kernel.run("%%cua -m model --step -o run\nGo", attended=True)
+    assert "handed back" in cell.text and kernel.value("await board.clicks()") == []
+    view = next(c for c in cell.of("comm_open") if c["data"]["state"].get("kind") == "stepper")
+    kernel.tell(
+        view["comm_id"], type="control", name="step", pending=kernel.value("run.pending.id")
+    )
+    assert kernel.value("((await run).status, await board.clicks())") == ("completed", [(50, 50)])
+    kernel.close()
+
+
+def test_plain_ipython_prints_the_steps():
+    script = """
+from IPython import InteractiveShell
+shell = InteractiveShell.instance()
+shell.run_cell("%load_ext cua_nb")
+shell.run_cell("%%cua\\npress tab").raise_error()"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    assert all(words in done.stdout for words in ("language model", "1. Press tab", "Completed"))
+
+
+def test_scripts_import_no_widget_or_model_library():
+    script = """import sys
+from cua_nb import Computer, ComputerAgent, Trajectory
+ComputerAgent("ocr+literal", [Computer()])
+print({"IPython", "anywidget", "litellm", "rapidocr", "playwright"} & sys.modules.keys())"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.timeout(400)
+def test_it_runs_from_a_wheel_and_from_git_without_node(tmp_path):
+    python = tmp_path / "venv/bin/python"
+    uv("venv", "--python", sys.executable, "venv")
+    uv("build", "--wheel", "--out-dir", "dist", CHECKOUT)
+    sources = [f"{next(Path('dist').glob('*.whl'))}[ocr]", f"cua-nb @ git+{CHECKOUT.as_uri()}"]
+    for source in sources:
+        uv(
+            "pip",
+            "install",
+            "--python",
+            python,
+            "--reinstall-package",
+            "cua-nb",
+            source,
+            "ipykernel",
+        )
+        kernel = Kernel(
+            tmp_path, env={"PATH": str(python.parent), "HOME": str(tmp_path)}, python=python
+        )
+        kernel.run("%load_ext cua_nb\nimport cua_nb")
+        cell = kernel.run('%%cua -o run\nclick "Terminal"\ntype "touch here"\npress enter', True)
+        assert not cell.error and any("_esm" in c["data"]["state"] for c in cell.of("comm_open"))
+        assert kernel.value("cua_nb.__file__").startswith(str(tmp_path))
+        kernel.run("await run.computer.shell('until [ -e here ]; do sleep 0.05; done', 30)")
+        assert kernel.value("await run.computer.read_text('here')") == ""
+        kernel.close()
