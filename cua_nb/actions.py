@@ -303,6 +303,28 @@ class Invalid(_NoInput):
         return f"Invalid action {shorten(json.dumps(self.given, default=str), 120)}"
 
 
+class Imported(_NoInput):
+    """What another tool recorded and no action here matches exactly. It is shown, never run.
+
+    Examples are ``terminate``, ``shell``, and a click at a fraction of a screen of unknown size.
+    Its `arguments` also read as attributes, so that last one still has ``x`` and ``y``.
+    """
+
+    type: str
+    words: str
+    arguments: dict[str, Any] = Field(default_factory=dict)
+
+    def describe(self, target: str | None = None) -> str:
+        return shorten(self.words, 160)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self.__dict__.get("arguments", ()) and name not in ("text", "keys"):
+                return self.arguments[name]
+            return super().__getattr__(name)
+
+
 Action = (
     Click
     | Move
@@ -321,9 +343,12 @@ Action = (
     | FunctionCall
     | HiddenKeys
     | Invalid
+    | Imported
 )
 _BY_TYPE: dict[str, type[Action]] = {
-    kind.model_fields["type"].default: kind for kind in get_args(Action) if kind is not HiddenKeys
+    kind.model_fields["type"].default: kind
+    for kind in get_args(Action)
+    if kind not in (HiddenKeys, Imported)
 }
 
 

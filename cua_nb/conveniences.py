@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from cua_nb.agent.run import Run
     from cua_nb.computers.computer import Computer
     from cua_nb.replay.ask import Answers
+    from cua_nb.trajectory.runs import Runs
     from cua_nb.trajectory.step import Step
     from cua_nb.trajectory.trajectory import Trajectory
 
@@ -34,6 +35,12 @@ def show_trajectory(trajectory: "Trajectory") -> None:
     from cua_nb.notebook.stepper import Stepper
 
     Stepper(trajectory).show()
+
+
+def show_runs(runs: "Runs") -> None:
+    from cua_nb.notebook.runs_table import RunsTable
+
+    RunsTable(runs).show()
 
 
 def compare(first: "Trajectory", second: "Trajectory") -> object:

@@ -5,10 +5,10 @@ from typing import Any
 import traitlets
 
 from cua_nb.errors import UsageError
-from cua_nb.notebook import record, step_data
+from cua_nb.notebook import record
 from cua_nb.notebook.record import MOST_PICTURED
 from cua_nb.notebook.widget import LiveWidget, Message
-from cua_nb.trajectory import words
+from cua_nb.trajectory import step_data, words
 from cua_nb.trajectory.trajectory import Trajectory
 
 _AT_ONCE = 3

@@ -3,14 +3,16 @@
 A request repeats the whole conversation, so storing each in full would grow with its square.
 """
 
+import io
 import json
 import re
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from cua_nb.errors import TrajectoryError
 from cua_nb.redaction import redact
+from cua_nb.trajectory.files import Entry
+from cua_nb.trajectory.log import MAX_BYTES
 
 EXCHANGES = "exchanges.jsonl"
 
@@ -40,26 +42,41 @@ class Differ:
         return {"model": model, "request": fields, "response": _lean(response)}
 
 
-def read_exchanges(file: Path, wanted: Collection[int]) -> list[dict[str, Any]]:
+def stored_lines(file: Entry) -> Iterator[Any]:
+    """Each line as it is stored, up to any that a kill cut short."""
+    if not file.is_file():
+        return
+    with file.open(MAX_BYTES) as binary, io.TextIOWrapper(binary, "utf-8-sig") as text:
+        for line in filter(str.strip, text):
+            try:
+                yield json.loads(line)
+            except (ValueError, RecursionError):
+                if line.endswith("\n"):
+                    raise _damaged(file) from None
+
+
+def read_exchanges(file: Entry, wanted: Collection[int]) -> list[dict[str, Any]]:
     """Rebuild the exchanges on these lines, counted from 0."""
     found: list[dict[str, Any]] = []
     requests: dict[str, dict[str, Any]] = {}
-    if not wanted or not file.is_file():
-        return found
+    numbers = range(max(wanted, default=-1) + 1)
     try:
-        with file.open(encoding="utf-8-sig") as text:
-            for number, line in zip(range(max(wanted) + 1), filter(str.strip, text), strict=False):
-                stored = json.loads(line)
-                old = requests.get(stored["model"], {})
-                request = requests[stored["model"]] = {
-                    name: _apply(change, old.get(name))
-                    for name, change in stored["request"].items()
-                }
-                if number in wanted:
-                    found.append({"request": request, "response": stored["response"]})
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise TrajectoryError(f"{file} is damaged. The steps do not depend on it.") from None
+        for number, stored in zip(numbers, stored_lines(file), strict=False):
+            old = requests.get(stored["model"], {})
+            request = requests[stored["model"]] = {
+                name: _apply(change, old.get(name)) for name, change in stored["request"].items()
+            }
+            if number in wanted:
+                found.append({"request": request, "response": stored["response"]})
+    except (LookupError, TypeError, AttributeError):
+        raise _damaged(file) from None
     return found
+
+
+def _damaged(file: Entry) -> TrajectoryError:
+    return TrajectoryError(
+        f"{file} is damaged. The steps do not depend on it, so you may delete it."
+    )
 
 
 def _apply(change: dict[str, Any], old: Any) -> Any:

@@ -1,16 +1,18 @@
 """The lines of ``trajectory.jsonl``. docs/trajectories.md describes the format."""
 
 import functools
+import io
 import json
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from cua_nb.errors import TrajectoryError, summarise
 from cua_nb.screen import Rect
+from cua_nb.trajectory.files import Entry
 from cua_nb.trajectory.step import Flag, ImageName, Record, Step
 from cua_nb.usage import Usage
 
@@ -22,7 +24,13 @@ Ending = Literal["completed", "stopped", "failed"]
 
 
 class Start(Record):
-    """The first line. `earlier` holds the tasks of the runs that this one continues."""
+    """The first line.
+
+    Attributes:
+        earlier: The tasks of the runs that this one continues.
+        origin: The format that it was imported from.
+        open_ended: That format does not say how a run ends.
+    """
 
     record: Literal["start"] = "start"
     task: str
@@ -32,6 +40,8 @@ class Start(Record):
     earlier: tuple[str, ...] = ()
     blackout: tuple[Rect, ...] = ()
     time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    origin: str | None = None
+    open_ended: bool | None = None
 
 
 class LateChange(Record):
@@ -51,6 +61,14 @@ class Hint(Record):
     text: str
 
 
+class Gap(Record):
+    """What the files lacked at or just after step `index`."""
+
+    record: Literal["gap"] = "gap"
+    index: int
+    text: str
+
+
 class End(Record):
     record: Literal["end"] = "end"
     status: Ending
@@ -58,10 +76,11 @@ class End(Record):
     error: str | None = None
     usage: Usage = Usage()
     seconds: float = 0
+    score: float | None = None
     evidence: dict[str, ImageName] = Field(default_factory=dict)
 
 
-Line = Start | Step | LateChange | Hint | End
+Line = Start | Step | LateChange | Hint | Gap | End
 
 
 @functools.cache
@@ -78,27 +97,46 @@ def make_private(folder: Path) -> None:
     ((folder.parent if ours else folder) / ".gitignore").write_text("*\n")
 
 
-def read_log(file: Path) -> Iterator[Line]:
-    """Every line, `Start` first. A last line that a kill cut short is left out."""
-    if file.stat().st_size > MAX_BYTES:
-        raise TrajectoryError(f"{file} is over 1 GiB, the most that a trajectory's log may be.")
-    with file.open(encoding="utf-8-sig") as text:
+def to_fields(line: Line) -> dict[str, Any]:
+    fields = line.model_dump(mode="json", exclude_none=True)
+    if "usage" in fields:  # An unknown cost is null, which is not the default.
+        fields["usage"].setdefault("cost", None)
+    head = {"format": "cua_nb", "version": VERSION} if isinstance(line, Start) else {}
+    return head | {name: value for name, value in fields.items() if value != []}
+
+
+def to_bytes(fields: dict[str, Any]) -> bytes:
+    return json.dumps(fields, separators=(",", ":"), default=repr).encode() + b"\n"
+
+
+def is_log(file: Entry) -> bool:
+    """Whether it is in our format, as other tools use the same name for theirs."""
+    return b'"cua_nb"' in file.head(4096)
+
+
+def read_log(file: Entry) -> Iterator[Line]:
+    """Every line, `Start` first. A last line that a kill cut short becomes a `Gap`."""
+    last_step = 0
+    with file.open(MAX_BYTES) as binary, io.TextIOWrapper(binary, "utf-8-sig") as text:
         lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
         for position, (number, line) in enumerate(lines):
             if position == 0:
                 _check_version(file, line)
             try:
-                yield _adapter().validate_json(line)
+                record = _adapter().validate_json(line)
             except ValidationError as error:
                 if position and not line.endswith("\n") and "json" in error.errors()[0]["type"]:
+                    yield Gap(index=last_step, text=f"The log is cut off in line {number}.")
                     return
                 raise TrajectoryError(
                     f"Line {number} of {file} is damaged ({summarise(error)}). "
                     "Restore the file, or cut it off before that line."
                 ) from None
+            last_step = record.index if isinstance(record, Step) else last_step
+            yield record
 
 
-def _check_version(file: Path, line: str) -> None:
+def _check_version(file: Entry, line: str) -> None:
     try:
         head = json.loads(line)
     except (ValueError, RecursionError):

@@ -1,12 +1,12 @@
 """One step of a run."""
 
 from collections.abc import Awaitable, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, PrivateAttr, Tag
 
 from cua_nb import conveniences
-from cua_nb.actions import Action
+from cua_nb.actions import Action, Imported
 from cua_nb.screen import Mark, Screenshot
 from cua_nb.usage import Usage
 
@@ -15,8 +15,23 @@ if TYPE_CHECKING:
     from cua_nb.replay.ask import Answers
     from cua_nb.trajectory.trajectory import Trajectory
 
+
+def _kind(action: Any) -> str:
+    """An `Imported` action may be of any type; its ``words`` set it apart."""
+    fields = action if isinstance(action, dict) else getattr(action, "__dict__", {})
+    return "imported" if "words" in fields else str(fields.get("type"))
+
+
+if TYPE_CHECKING:
+    StoredAction = Action
+else:
+    _TAGGED = tuple(
+        Annotated[kind, Tag("imported" if kind is Imported else kind.model_fields["type"].default)]
+        for kind in get_args(Action)
+    )
+    StoredAction = Annotated[Union[_TAGGED], Discriminator(_kind)]  # noqa: UP007
+
 ImageName = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
-StoredAction = Annotated[Action, Field(discriminator="type")]
 Flag = Literal["no_effect", "unsettled"]
 
 
@@ -58,6 +73,7 @@ class Step(Record):
         seen_size: The size of the picture that the model got.
         model_point: The first point as the model gave it, before any scaling.
         marks: What a grounder chose the point from.
+        code: An imported action as its file gave it.
     """
 
     record: Literal["step"] = "step"
@@ -85,6 +101,7 @@ class Step(Record):
     after_image: ImageName | None = None
     seen_image: ImageName | None = None
     exchange_ids: tuple[int, ...] = ()
+    code: str | None = None
 
     _run: "Trajectory" = PrivateAttr()
 
@@ -104,6 +121,16 @@ class Step(Record):
     def seen(self) -> Screenshot | None:
         """The picture that the model really got."""
         return self._run.image(self.seen_image)
+
+    @property
+    def timed(self) -> bool:
+        """Whether `timing` means anything. Most imports have none."""
+        return self.code is None or self.timing.total > 0
+
+    @property
+    def gaps(self) -> list[str]:
+        """What its files lacked."""
+        return self._run.gaps.get(self.index, [])
 
     @property
     def exchanges(self) -> list[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import atexit
 import functools
-import json
 import logging
 import re
 import secrets
@@ -16,7 +15,7 @@ from typing import Any
 from cua_nb.redaction import redact, redact_json
 from cua_nb.screen import Screenshot
 from cua_nb.trajectory.exchanges import EXCHANGES, Differ
-from cua_nb.trajectory.log import LOG, VERSION, Line, Start, make_private
+from cua_nb.trajectory.log import LOG, Line, Start, make_private, to_bytes, to_fields
 from cua_nb.trajectory.trajectory import Trajectory
 
 logger = logging.getLogger(__name__)
@@ -61,11 +60,11 @@ class Store:
         if not self._begun:
             self._begun = True
             start = self.trajectory.start = self.trajectory.start.model_copy(update={"task": task})
-            self._append(LOG, {"format": "cua_nb", "version": VERSION, **_as_json(start)})
+            self._append(LOG, redact_json(to_fields(start)))
 
     def add(self, line: Line) -> None:
         self.begin("")
-        stored = _as_json(line)
+        stored = redact_json(to_fields(line))
         self._append(LOG, stored)
         self.trajectory.apply(type(line).model_validate(stored))
 
@@ -86,7 +85,7 @@ class Store:
         return self._exchange_count - 1
 
     def _append(self, name: str, line: dict[str, Any]) -> None:
-        self._write(name, json.dumps(line, separators=(",", ":"), default=repr).encode() + b"\n")
+        self._write(name, to_bytes(line))
 
     def _write(self, name: str, content: bytes) -> None:
         try:
@@ -102,13 +101,6 @@ class Store:
             "kept in memory only. Free some space, or choose another trajectory_dir."
         )
         logger.warning(self.problem)
-
-
-def _as_json(line: Line) -> dict[str, Any]:
-    fields = line.model_dump(mode="json", exclude_none=True)
-    if "usage" in fields:  # An unknown cost is null, which is not the default.
-        fields["usage"].setdefault("cost", None)
-    return {name: value for name, value in redact_json(fields).items() if value != []}
 
 
 @functools.cache

@@ -3,31 +3,48 @@
 import copy
 import os
 import shutil
-from collections.abc import Awaitable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from cua_nb import conveniences
 from cua_nb.errors import TrajectoryError
 from cua_nb.screen import Screenshot
+from cua_nb.trajectory import images
 from cua_nb.trajectory.exchanges import EXCHANGES, read_exchanges
-from cua_nb.trajectory.log import LOG, End, Hint, LateChange, Line, Start, make_private, read_log
+from cua_nb.trajectory.files import Entry
+from cua_nb.trajectory.log import (
+    LOG,
+    End,
+    Gap,
+    Hint,
+    LateChange,
+    Line,
+    Start,
+    is_log,
+    make_private,
+    read_log,
+)
 from cua_nb.trajectory.step import Step
 from cua_nb.usage import Usage
 
 if TYPE_CHECKING:
+    import pandas
+
     from cua_nb.agent.run import Run
     from cua_nb.computers.computer import Computer
+    from cua_nb.trajectory.runs import Runs
 
 
 class Trajectory(Sequence[Step]):
     """Index it for a `Step`, slice it for a shorter `Trajectory`, display it for the stepper.
 
     Attributes:
-        path: Its folder.
+        path: Its folder, or what it was imported from.
         temporary: The folder is deleted with this object; `save` keeps it.
         revision: How many steps were corrected after they were written.
         hints: What a person told the model, by the index of the step that followed.
+        gaps: What its files lacked, such as a picture or their end, by the index of the step.
     """
 
     def __init__(self, path: Path, start: Start) -> None:
@@ -37,27 +54,36 @@ class Trajectory(Sequence[Step]):
         self.revision = 0
         self.end: End | None = None
         self.hints: dict[int, list[str]] = {}
+        self.gaps: dict[int, list[str]] = {}
+        self.folder = Entry.folder(path)
         self.unsaved_images: dict[str, Screenshot] = {}
+        self.imported_images: dict[str, images.Source] = {}
         self._steps: list[Step] = []
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str]) -> "Trajectory":
-        """Read a run's folder, or the ``trajectory.jsonl`` in it."""
-        file = _find_log(Path(path).expanduser().absolute())
-        try:
-            lines = read_log(file)
-            start = next(lines, None)
-            if not isinstance(start, Start):
-                raise TrajectoryError(f"{file} is empty. Open the folder of another run.")
-            trajectory = cls(file.parent, start)
-            for line in lines:
-                trajectory.apply(line)
-        except UnicodeDecodeError:
-            raise TrajectoryError(
-                f"{file} is not UTF-8 text. Open a run's folder, or save its {LOG} as UTF-8."
-            ) from None
-        except OSError as error:
-            raise TrajectoryError(f"{file} cannot be read: {error.strerror}.") from None
+    def open(cls, path: str | os.PathLike[str]) -> "Trajectory | Runs":
+        """Read a file, folder or zip, ours or another tool's.
+
+        Where there are several runs it returns `Runs`, a lazy sequence that displays as a
+        table. ``"PATH#3"`` opens the third of them.
+        """
+        place = Path(path).expanduser().absolute()
+        if (log := Entry.folder(place) / LOG).is_file() and is_log(log):
+            return cls.from_log(log)
+        from cua_nb.trajectory.readers.opening import open_any
+
+        return open_any(place)
+
+    @classmethod
+    def from_log(cls, log: Entry) -> "Trajectory":
+        lines = read_log(log)
+        start = next(lines, None)
+        if not isinstance(start, Start):
+            raise TrajectoryError(f"{log} is empty. Open the folder of another run.")
+        trajectory = cls(log.parent.path, start)
+        trajectory.folder = log.parent
+        for line in lines:
+            trajectory.apply(line)
         return trajectory
 
     @property
@@ -70,8 +96,17 @@ class Trajectory(Sequence[Step]):
 
     @property
     def status(self) -> str:
-        """``completed``, ``stopped``, ``failed``, or ``unfinished``: still going, or killed."""
-        return self.end.status if self.end else "unfinished"
+        """``completed``, ``stopped``, ``failed``, or ``unfinished``: still going, or killed.
+
+        It is ``recorded`` for an import whose format does not say.
+        """
+        unended = "recorded" if self.start.open_ended else "unfinished"
+        return self.end.status if self.end else unended
+
+    @property
+    def score(self) -> float | None:
+        """What a benchmark's checker gave it."""
+        return self.end.score if self.end else None
 
     @property
     def answer(self) -> str | None:
@@ -106,13 +141,41 @@ class Trajectory(Sequence[Step]):
         """Copy the whole run into a new folder under `directory`, and return the copy."""
         folder = Path(directory).expanduser().absolute() / self.path.name
         try:
-            if not folder.exists():
-                make_private(folder)
-            if not folder.samefile(self.path):
-                shutil.copytree(self.path, folder, symlinks=True, dirs_exist_ok=True)
+            if self.imported_images or self.folder.zipped or not (self.folder / LOG).is_file():
+                from cua_nb.trajectory.exporters.stored import write_folder
+
+                folder = write_folder(self[0].trajectory if len(self) else self, folder)
+            else:
+                if not folder.exists():
+                    make_private(folder)
+                if not folder.samefile(self.path):
+                    shutil.copytree(self.path, folder, symlinks=True, dirs_exist_ok=True)
         except OSError as error:
             raise TrajectoryError(f"The run cannot be saved in {directory}: {error}") from None
-        return Trajectory.open(folder)
+        return Trajectory.from_log(Entry.folder(folder) / LOG)
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        redact: Callable[[str], str] | None = None,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Path:
+        """Write a ``.zip``, ``.html``, ``.gif``, ``.mp4`` or ``.atif.json``, and return its path.
+
+        Args:
+            redact: All free text goes through this. The pictures stay as they are.
+            progress: Called with the number of steps done, and of all steps.
+        """
+        from cua_nb.trajectory.exporters.export import export
+
+        return export(self, Path(path).expanduser(), redact, progress)
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """A row for each step. It needs pandas."""
+        from cua_nb.trajectory.exporters.frame import step_frame
+
+        return step_frame(self)
 
     def replay(self, computer: "Computer", **options: Any) -> Awaitable["Run"]:
         """Repeat it with no model. See `cua_nb.replay.replay.replay`."""
@@ -146,6 +209,8 @@ class Trajectory(Sequence[Step]):
             self.revision += 1
         elif isinstance(line, Hint):
             self.hints.setdefault(line.index, []).append(line.text)
+        elif isinstance(line, Gap):
+            self.gaps.setdefault(line.index, []).append(line.text)
         elif isinstance(line, End):
             self.end = line
         else:
@@ -158,14 +223,10 @@ class Trajectory(Sequence[Step]):
         """A stored picture, or `None` if there is none or its file is missing."""
         if name is None or name in self.unsaved_images:
             return self.unsaved_images.get(name or "")
-        file = self.path / "images" / f"{name}.png"
-        if not file.is_file() or not file.resolve().is_relative_to(self.path.resolve()):
-            return None
-        png = file.read_bytes()
-        return Screenshot(png) if png.startswith(b"\x89PNG") else None
+        return images.load(self.imported_images.get(name) or self.folder / f"images/{name}.png")
 
     def exchanges(self, ids: Collection[int]) -> list[dict[str, Any]]:
-        return read_exchanges(self.path / EXCHANGES, ids)
+        return read_exchanges(self.folder / EXCHANGES, ids)
 
     def __len__(self) -> int:
         return len(self._steps)
@@ -192,20 +253,3 @@ class Trajectory(Sequence[Step]):
 
     def __repr__(self) -> str:
         return f"<Trajectory {self.task[:60]!r}: {len(self)} steps, {self.status}>"
-
-
-def _find_log(path: Path) -> Path:
-    if path.is_file():
-        return path
-    if not path.is_dir():
-        raise TrajectoryError(f"There is nothing at {path}. Give the folder of a run.")
-    if (path / LOG).is_file():
-        return path / LOG
-    runs = sorted(path.glob(f"*/{LOG}"))
-    if len(runs) == 1:
-        return runs[0]
-    raise TrajectoryError(
-        f"{path} holds {len(runs)} runs. Open one of them; the latest is {runs[-1].parent}."
-        if runs
-        else f"{path} has no {LOG}, so it is not a cua_nb run."
-    )

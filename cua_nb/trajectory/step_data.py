@@ -1,8 +1,9 @@
-"""Answers to the stepper's questions about a trajectory. js/protocol.ts has their types."""
+"""Answers to the stepper's questions about a trajectory. js/src/protocol.ts has their types."""
 
 import functools
 import json
 import math
+from collections.abc import Callable
 from typing import Any
 
 from cua_nb.actions import shorten
@@ -17,6 +18,41 @@ Json = dict[str, Any]
 _THUMBNAIL = 240
 _BARS = 200
 _MOST_RAW = 200_000
+
+
+def traits(trajectory: Trajectory) -> Json:
+    """What the stepper starts from."""
+    about = {"task": trajectory.task, "model": trajectory.model}
+    return {"kind": "stepper", "index": 0, "about": about, "state": state(trajectory)}
+
+
+def state(trajectory: Trajectory) -> Json:
+    origin = trajectory.start.origin
+    notes = [f"Imported from {origin}."] if origin not in (None, trajectory.model) else []
+    return {
+        "status": trajectory.status,
+        "count": len(trajectory),
+        "revision": trajectory.revision,
+        "totals": words.run_totals(trajectory),
+        "answer": trajectory.answer,
+        "error": trajectory.error,
+        "evidence": list(trajectory.end.evidence) if trajectory.end else [],
+        "path": "" if trajectory.temporary else trajectory.short_path,
+        "notes": notes + ([] if len(trajectory) else trajectory.gaps.get(0, [])),
+    }
+
+
+QUESTIONS: dict[str, Callable[[Trajectory, Json], object]] = {
+    "steps": lambda run, m: [summary(step) for step in run[m["start"] : m["stop"]]],
+    "picture": lambda run, m: image(run, m["index"], m["which"], False),
+    "thumbnail": lambda run, m: image(run, m["index"], m["which"], True),
+    "detail": lambda run, m: detail(run[m["index"]]),
+    "raw": lambda run, m: raw(run[m["index"]]),
+    "search": lambda run, m: search(run, m["query"]),
+    "chart": lambda run, m: chart(run),
+    "code": lambda run, m: run.to_python(),
+}
+"""How to answer each type of message."""
 
 
 def summary(step: Step) -> Json:
@@ -56,8 +92,13 @@ def detail(step: Step) -> Json:
         facts["Dropped"] = f"{step.dropped} stale {'reply' if step.dropped == 1 else 'replies'}"
     if step.review:
         facts["You"] = f"{step.review} it"
+    if step.code:
+        facts["Recorded as"] = shorten(step.code, 2000)
+    lost = (step.before_image and not before) or (step.after_image and not after)
     full_text = step.action.get("text", "")
     paragraphs = [*words.remarks(step), step.reasoning, step.output and f"→ {step.output}"]
+    if lost:
+        paragraphs.append("A picture of this step is missing or damaged.")
     return {
         "paragraphs": [*filter(None, paragraphs), *([full_text] if len(full_text) > 120 else [])],
         "error": step.error,
@@ -102,14 +143,14 @@ def _thumbnail(png: bytes) -> bytes:
 def search(trajectory: Trajectory, query: str) -> list[int]:
     """The positions of steps that hold every word."""
     wanted = query.casefold().split()
+    texts = (searchable(step).casefold() for step in trajectory)
+    return [position for position, text in enumerate(texts) if all(w in text for w in wanted)]
 
-    def matches(step: Step) -> bool:
-        parts = [str(step), getattr(step.action, "text", None), step.reasoning, step.error]
-        parts += [step.output, *words.badges(step), *words.remarks(step)]
-        text = " ".join(filter(None, parts)).casefold()
-        return all(word in text for word in wanted)
 
-    return [position for position, step in enumerate(trajectory) if matches(step)]
+def searchable(step: Step) -> str:
+    typed = [getattr(action, "text", None) for action in step.actions]
+    parts = [str(step), *typed, step.reasoning, step.error, step.output]
+    return " ".join(filter(None, [*parts, *words.badges(step), *words.remarks(step)]))
 
 
 def chart(trajectory: Trajectory) -> list[list[float]]:
@@ -122,4 +163,4 @@ def chart(trajectory: Trajectory) -> list[list[float]]:
         timing = max((step.timing for step in group), key=lambda t: t.total - t.paused)
         cost = sum(step.usage.cost or 0 for step in group)
         bars.append([timing.model, timing.action + timing.settle, cost])
-    return bars
+    return bars if any(map(any, bars)) else []

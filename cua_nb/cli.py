@@ -1,0 +1,241 @@
+"""The `cua-nb` command. Each command imports what it needs, so that `--help` is instant."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cua_nb.agent.run import Run
+    from cua_nb.trajectory.runs import Runs
+    from cua_nb.trajectory.trajectory import Trajectory
+
+OK, FAILED, MISUSED, STOPPED, INTERRUPTED = 0, 1, 2, 3, 130
+
+_EXIT_CODES = """exit codes:
+  0    done
+  1    failed
+  2    wrong arguments
+  3    the run stopped early, at a limit or a question
+  130  interrupted"""
+_PATH = "a file, folder or zip, ours or another tool's; PATH#3 is the third run in it"
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+Options = argparse.Namespace
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = make_parser()
+    options = parser.parse_args(arguments)
+    if "handler" not in options:
+        parser.print_help(sys.stderr)
+        return MISUSED
+    from cua_nb.errors import CuaError, UsageError
+
+    try:
+        return int(options.handler(options))
+    except CuaError as error:
+        tell(f"cua-nb: {error}")
+        return MISUSED if isinstance(error, UsageError) else FAILED
+    except KeyboardInterrupt:
+        tell("cua-nb: Interrupted.")
+        return INTERRUPTED
+    except BrokenPipeError:  # As after `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return OK
+
+
+def make_parser() -> argparse.ArgumentParser:
+    layout: dict[str, Any] = {
+        "epilog": _EXIT_CODES,
+        "formatter_class": argparse.RawDescriptionHelpFormatter,
+        "allow_abbrev": False,
+    }
+    parser = argparse.ArgumentParser(
+        "cua-nb", description="Run computer-use agents, and open and share their runs.", **layout
+    )
+    commands = parser.add_subparsers(metavar="COMMAND")
+
+    def command(handler: Callable[[Options], int]) -> Callable[..., object]:
+        """The handler's name and docstring are the command's. Returns its `add_argument`."""
+        name, purpose = handler.__name__.strip("_"), handler.__doc__
+        sub = commands.add_parser(name, help=purpose, description=purpose, **layout)
+        sub.set_defaults(handler=handler)
+        return sub.add_argument
+
+    add = command(_run)
+    add("task", metavar="TASK", help="what to do; - reads it from standard input")
+    add("-m", "--model", help="by default that of the vendor whose key is set, else ocr+literal")
+    add("--max-steps", type=int, metavar="N", help="stop after this many steps (100)")
+    add("--budget", type=float, metavar="USD", help="stop at this cost (5)")
+    add("--prices", metavar="IN,OUT", help="USD per million tokens, for a model of unknown price")
+    add("--api-base", metavar="URL", help="where the model's server is")
+    add("--provider", metavar="P", help="the kind of computer, such as desktop or browser")
+    add("--display", metavar="WxH", help="the screen's size")
+    add("--network", action="store_true", default=None, help="let the computer go online")
+    add("--trajectory-dir", metavar="DIR", help="save the run under this folder (./trajectories)")
+
+    add = command(_show)
+    add("path", metavar="PATH", help=_PATH)
+    browser = "open the stepper in a web browser (by default, from a terminal on a desktop)"
+    add("--browser", action=argparse.BooleanOptionalAction, help=browser)
+    columns = ("task", "model", "status", "steps", "score", "seconds", "cost")
+    add("--sort", choices=columns, metavar="BY", help=f"order many runs by {', '.join(columns)}")
+    add("--reverse", action="store_true", help="list many runs from last to first")
+
+    add = command(_export)
+    add("path", metavar="PATH", help=_PATH)
+    add("out", nargs="+", metavar="OUT", help="ending in .zip, .html, .gif, .mp4 or .atif.json")
+
+    command(_doctor)
+    return parser
+
+
+def say(text: str) -> None:
+    """Print a result."""
+    print(_printable(text, sys.stdout.encoding), flush=True)
+
+
+def tell(text: str) -> None:
+    """Print progress or a problem."""
+    print(_printable(text, sys.stderr.encoding), file=sys.stderr, flush=True)
+
+
+def progress_bar(label: str) -> Callable[[int, int], None]:
+    """A function of the number done and the total. It draws only on a terminal."""
+
+    def draw(done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            bar = f"{label} [{'#' * (24 * done // total):24}] {done:,}/{total:,}"
+            print(
+                "\r\x1b[K", bar if done < total else "", sep="", end="", file=sys.stderr, flush=True
+            )
+
+    return draw
+
+
+def _printable(text: str, encoding: str) -> str:
+    """Recorded text must not steer the terminal."""
+    text = _CONTROLS.sub(lambda control: repr(control[0])[1:-1], text)
+    return text.encode(encoding, "replace").decode(encoding)
+
+
+def _run(options: Options) -> int:
+    """give a task to an agent on a new sandboxed computer, and print its answer"""
+    import asyncio
+
+    run = asyncio.run(_perform(options))
+    if run.answer:
+        say(run.answer)
+    return {"completed": OK, "stopped": STOPPED}.get(run.status, FAILED)
+
+
+async def _perform(options: Options) -> "Run":
+    from cua_nb import Computer, ComputerAgent, Step
+    from cua_nb.callbacks import AsyncCallbackHandler, BudgetManagerCallback
+    from cua_nb.notebook import record
+    from cua_nb.notebook.config import DEFAULT_BUDGET, TOKENS_IF_UNPRICED, Config
+
+    class Progress(AsyncCallbackHandler):
+        async def on_step(self, step: Step) -> None:
+            tell(record.step_line(step))
+
+    given = vars(options)
+    config = Config().changed(**{name: given.get(name) for name in Config.model_fields})
+    budget = (
+        BudgetManagerCallback(DEFAULT_BUDGET, TOKENS_IF_UNPRICED)
+        if config.budget is None
+        else BudgetManagerCallback(config.budget)
+    )
+    machine = {name: given[name] for name in ("display", "network") if given[name]}
+    computer = Computer(options.provider, **machine)
+    settings = config.model_dump(exclude_none=True, exclude={"budget"})
+    agent = ComputerAgent(tools=[computer], callbacks=[budget, Progress()], **settings)
+    run = agent.start(sys.stdin.read().strip() if options.task == "-" else options.task)
+    tell("\n".join([f"{run.model.name} on {computer.label}", *run.notes]))
+    try:
+        return await run
+    finally:
+        await run.stop("Interrupted.")
+        await computer.stop()
+        tell(record.end_line(run.trajectory))
+        tell(f"Saved in {run.trajectory.short_path}")
+
+
+def _show(options: Options) -> int:
+    """list a run's steps and open its stepper, or list a folder's runs"""
+    from cua_nb import Trajectory
+
+    found = Trajectory.open(options.path)
+    if not isinstance(found, Trajectory):
+        _list_runs(found, options)
+        return OK
+    _list_steps(found)
+    desktop = sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
+    if options.browser or (options.browser is None and desktop and sys.stdout.isatty()):
+        import tempfile
+        import webbrowser
+
+        file = f"{tempfile.mkdtemp(prefix='cua_nb-')}/run.html"
+        page = found.export(file, progress=progress_bar("Preparing the stepper")).as_uri()
+        tell(f"Opened {page}" if webbrowser.open(page) else f"Open {page} in a browser.")
+    return OK
+
+
+def _list_steps(run: "Trajectory") -> None:
+    from cua_nb.notebook.record import end_line
+    from cua_nb.trajectory import words
+
+    say(f"{run.model}: {run.task}" if run.task else run.model)
+    width = len(str(len(run)))
+    for step in run:
+        say(f"{step.index + 1:{width}}. {step}")
+        for remark in filter(None, [*words.remarks(step), step.error]):
+            say(f"{'':{width}}  ! {remark}")
+    say("\n".join([*([] if len(run) else run.gaps.get(0, [])), end_line(run)]))
+
+
+def _list_runs(runs: "Runs", options: Options) -> None:
+    from cua_nb.trajectory import words
+
+    reading = progress_bar("Reading")
+    for index in range(len(runs)) if options.sort else ():
+        runs.summary(index)
+        reading(index + 1, len(runs))
+    for index in runs.order(options.sort, options.reverse):
+        cells = words.run_cells(runs, index)
+        label = " ".join((cells["task"] or cells["name"]).split())
+        say(f"#{index + 1:<{len(str(len(runs)))}}  {words.run_outcome(cells):42}  {label}")
+    tell(f"{words.plural(len(runs), 'run')}. To see one: cua-nb show '{options.path}#1'")
+
+
+def _export(options: Options) -> int:
+    """write a run as a zip, a web page, a GIF, a video or ATIF"""
+    from cua_nb import Trajectory
+    from cua_nb.errors import UsageError
+
+    found = Trajectory.open(options.path)
+    if not isinstance(found, Trajectory):
+        raise UsageError(
+            f"{options.path} holds {len(found):,} runs. Choose one, as in '{options.path}#1'; "
+            "`cua-nb show` lists them."
+        )
+    for out in options.out:
+        file = found.export(out, progress=progress_bar(out))
+        say(f"{file} ({max(1, file.stat().st_size // 1000):,} kB)")
+    return OK
+
+
+def _doctor(options: Options) -> int:
+    """say what is missing and how to get it"""
+    from cua_nb.notebook import health
+
+    found = health.common_checks()
+    say("\n".join([*map(health.line, found), health.verdict(found)]))
+    return FAILED if health.missing(found) else OK
+
+
+if __name__ == "__main__":
+    sys.exit(main())
