@@ -48,6 +48,7 @@ class Request:
         pruned: A screenshot that an earlier request held is gone from `items`.
         os_type: ``linux``, ``macos`` or ``windows``.
         report: Shows progress. Safe on any thread.
+        locating: The model serves as a grounder, and only one click is wanted.
         ask_person: Puts a question to whoever is watching; `None` when nobody is.
     """
 
@@ -59,6 +60,7 @@ class Request:
     os_type: str = "linux"
     report: Report = ignore_progress
     ask_person: Callable[[Question], Awaitable[Answer]] | None = None
+    locating: bool = False
 
 
 class Exchange(NamedTuple):

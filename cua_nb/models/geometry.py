@@ -1,5 +1,6 @@
 """The picture that a model gets, and the way from its coordinates to the screen's and back."""
 
+import functools
 import math
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -86,6 +87,15 @@ def notches(pixels: object) -> int:
     return -turns if distance < 0 else turns
 
 
+def scrolling(direction: object, turns: float) -> dict[str, object]:
+    """A scroll action's fields, but for its point."""
+    way = WAYS.get(str(direction).lower())
+    if way is None or turns < 0:
+        raise InvalidAction("Scroll up, down, left or right, by a positive amount.")
+    return {"type": "scroll", "dx": way[0] * math.ceil(turns), "dy": way[1] * math.ceil(turns)}
+
+
+@functools.lru_cache(maxsize=64)
 def shrink(size: Size, longest: int, patch: int = 1, most_patches: float = math.inf) -> Size:
     """The largest size of this shape, no larger than it, within a vendor's limits."""
     width, height = size

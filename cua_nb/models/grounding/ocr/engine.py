@@ -55,7 +55,7 @@ class Engine:
         if not getattr(found, "txts", None):
             return []
         return [
-            Line(text.strip(), _box(corners, area), _words(words, area))
+            _line(text.strip(), _box(corners, area), _words(words, area))
             for text, corners, words in zip(
                 found.txts, found.boxes, found.word_results, strict=False
             )
@@ -66,6 +66,13 @@ class Engine:
 @once
 def load() -> Engine:
     return Engine()
+
+
+def _line(text: str, box: Rect, words: tuple[Word, ...]) -> Line:
+    """The detector's box may take in a checkbox or an icon before the first word."""
+    if words and words[0].box.left - box.left > box.bottom - box.top:
+        box = box._replace(left=words[0].box.left - 4)
+    return Line(text, box, words)
 
 
 def _words(words: Iterable[Any], area: Rect) -> tuple[Word, ...]:
