@@ -19,7 +19,12 @@ from cua_nb.errors import ComputerError, ComputerUnavailable, Unsupported
 from cua_nb.redaction import protect, redact
 
 _SYSTEMS = {"mac": "macos", "windows": "windows"}
-_SANDBOX_KEYS = {"super": "cmd", "esc": "escape"}
+_SANDBOX_KEYS = {
+    "numlock": "num_lock",
+    "scrolllock": "scroll_lock",
+    "printscreen": "print_screen",
+    "menu": "context_menu",
+}
 
 
 def provider_for(candidate: object) -> Provider | None:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import math
+import re
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path, PurePosixPath
@@ -113,8 +114,9 @@ class BrowserDriver(Driver):
                 await self._send(surface, lambda page: page.keyboard.down(name))
 
     async def type(self, text: str) -> None:
-        for letter in text:  # One by one, as any of them may move the focus.
-            await self._type(letter)
+        """ASCII goes key by key, as any key may move the focus; the rest as an input method's."""
+        for part in re.findall(r"[\0-\x7f]|[^\0-\x7f]+", text):
+            await self._type(part)
 
     async def get_clipboard(self) -> str:
         async with self._translating():
@@ -190,11 +192,13 @@ class BrowserDriver(Driver):
                 await self._window.blur_frame()
         await self._send(surface, lambda page: page.mouse.down(button=which, click_count=nth))
 
-    async def _type(self, letter: str) -> None:
-        if letter == "\t":
+    async def _type(self, part: str) -> None:
+        if part == "\t":
             await self.tap("tab")
+        elif part.isascii():
+            await self._send(self._focused(), lambda page: page.keyboard.type(part))
         else:
-            await self._send(self._focused(), lambda page: page.keyboard.type(letter))
+            await self._send(self._focused(), lambda page: page.keyboard.insert_text(part))
 
     async def _send(
         self, surface: Surface, call: Callable[[Page], Awaitable[None]], even_held_up: bool = False

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -66,6 +67,7 @@ class BrowserProvider(Provider):
         window = Window(screen, self.settings.display)
         try:
             browser = await self._launch(playwright, str(program), port)
+            self._cleanup.push_async_callback(_close, browser, await _process_id(browser))
             self._cleanup.callback(window.close)
             await window.open(browser, online=bool(self.settings.network))
         except api.Error as error:
@@ -143,3 +145,22 @@ class BrowserProvider(Provider):
                 f"{program} is older than version {requirements.OLDEST}. Update it."
             )
         return browser
+
+
+async def _process_id(browser: "Browser") -> int:
+    session = await browser.new_browser_cdp_session()
+    processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
+    return int(next(process["id"] for process in processes if process["type"] == "browser"))
+
+
+async def _close(browser: "Browser", pid: int) -> None:
+    """Playwright would wait half a minute for a browser that hangs."""
+    closing = asyncio.ensure_future(browser.close())
+    closing.add_done_callback(lambda _: closing.cancelled() or closing.exception())
+    if not (await asyncio.wait([closing], timeout=1))[0] and browser.is_connected():
+        with contextlib.suppress(OSError):
+            if sys.platform == "win32":
+                os.kill(pid, signal.SIGTERM)
+            elif os.getpgid(pid) != os.getpgrp():  # Playwright gives it a group of its own.
+                os.killpg(os.getpgid(pid), signal.SIGKILL)
+        await asyncio.wait([closing], timeout=1)

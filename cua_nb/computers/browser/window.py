@@ -66,7 +66,7 @@ class Window:
         self._tabs: list[Surface] = []
         self._adoptions: dict[Page, asyncio.Task[Surface]] = {}
         self._drawn: object = None
-        self._drawing = asyncio.Lock()
+        self._drawing, self._forgetting = asyncio.Lock(), asyncio.Lock()
         self._closing = False
 
     async def open(self, browser: Browser, online: bool) -> None:
@@ -210,15 +210,16 @@ class Window:
 
     async def _forget(self, tab: Surface) -> None:
         self._adoptions.pop(tab.page, None)
-        if tab not in self._tabs or self._closing:
-            return
-        self._tabs.remove(tab)
-        with contextlib.suppress(Error):
-            if not self._tabs:
-                await self.new_tab()
-            elif tab is self.tab:
-                await self._select(self._tabs[-1])
-            await self.redraw()
+        async with self._forgetting:  # Both the order to close and the page's event lead here.
+            if tab not in self._tabs or self._closing:
+                return
+            self._tabs.remove(tab)
+            with contextlib.suppress(Error):
+                if not self._tabs:
+                    await self.new_tab()
+                elif tab is self.tab:
+                    await self._select(self._tabs[-1])
+                await self.redraw()
 
     async def _ask(self, dialog: Dialog) -> None:
         with contextlib.suppress(Error):

@@ -14,6 +14,7 @@ from cua_nb.computers.rfb.wire import Wire
 
 _CHUNK = 4 << 20
 _LETTERS_PER_CALL = 42
+_SIDE_BUTTONS = {"back": 8, "forward": 9}  # RFB has none.
 
 
 class DesktopDriver(RfbDriver):
@@ -32,6 +33,10 @@ class DesktopDriver(RfbDriver):
         await self.sync()
 
     async def button(self, button: Button, down: bool) -> None:
+        if button in _SIDE_BUTTONS:
+            await self.sync()
+            await self._guest.call("button", number=_SIDE_BUTTONS[button], down=down)
+            return
         await super().button(button, down)
         self._dock_clicked |= not down and self._point[1] >= self._screen.size[1] - DOCK_HEIGHT
 

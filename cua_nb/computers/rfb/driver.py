@@ -13,7 +13,7 @@ from cua_nb.computers.rfb.keysyms import keysym
 from cua_nb.computers.rfb.wire import ProtocolError, Wire, handshake
 from cua_nb.errors import ComputerError, ComputerUnavailable, Unsupported
 
-_BUTTONS = {"left": 1, "middle": 2, "right": 4, "back": 128}
+_BUTTONS = {"left": 1, "middle": 2, "right": 4}
 _WHEEL_UP, _WHEEL_DOWN, _WHEEL_LEFT, _WHEEL_RIGHT = 8, 16, 32, 64
 _KEYS_PER_SYNC = 64
 _SPARE_KEYS = 12
@@ -63,12 +63,16 @@ class RfbDriver(Driver):
 
     async def button(self, button: Button, down: bool) -> None:
         if button not in _BUTTONS:
-            raise Unsupported(f"VNC has no {button} mouse button. Press alt+right instead.")
+            raise Unsupported(f"VNC has no {button} mouse button. Press alt+left or alt+right.")
         mask = _BUTTONS[button]
         self._buttons = self._buttons | mask if down else self._buttons & ~mask
         self._send_pointer(self._buttons)
 
     async def wheel(self, dx: int, dy: int) -> None:
+        if dx and not self._clipboard.unicode:  # x11vnc drops it; its clipboard gives it away.
+            raise Unsupported(
+                "This VNC server cannot be trusted to scroll sideways. Scroll while holding shift."
+            )
         turns = ((_WHEEL_DOWN, dy), (_WHEEL_UP, -dy), (_WHEEL_RIGHT, dx), (_WHEEL_LEFT, -dx))
         for mask, notches in turns:
             for _ in range(notches):

@@ -9,10 +9,11 @@ from cua_nb.computers.rfb.wire import ProtocolError, Wire
 from cua_nb.screen import Pixels, Rect, merge
 
 _RAW, _COPY, _ZLIB = 0, 1, 6
-_DESKTOP_SIZE, _LAST_RECT, _CURSOR = -223, -224, -239
+_DESKTOP_SIZE, _LAST_RECT, _CURSOR, _LAMPS = -223, -224, -239, -261
 
 # Asking for the cursor's shape keeps the server from painting it into screenshots.
-ENCODINGS = (_COPY, _ZLIB, _RAW, _DESKTOP_SIZE, _LAST_RECT, _CURSOR)
+# TigerVNC ignores Caps Lock and Num Lock from a client that does not ask for their lamps.
+ENCODINGS = (_COPY, _ZLIB, _RAW, _DESKTOP_SIZE, _LAST_RECT, _CURSOR, _LAMPS)
 
 MAX_PIXELS = 8192 * 8192
 
@@ -36,6 +37,8 @@ class UpdateReader:
                 break
             if encoding == _CURSOR:
                 await self._wire.read((width * 4 + (width + 7) // 8) * height, 1 << 24)
+            elif encoding == _LAMPS:
+                await self._wire.unpack("B")
             elif encoding == _DESKTOP_SIZE:
                 self._resize(width, height)
                 painted.clear()

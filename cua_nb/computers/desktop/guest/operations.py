@@ -1,6 +1,7 @@
 """What the host can ask for. Each call has a thread of its own."""
 
 import base64
+import contextlib
 import os
 import signal
 import subprocess
@@ -9,6 +10,8 @@ import threading
 import time
 from pathlib import Path
 from typing import IO
+
+from Xlib import X, display
 
 from . import apps, processes, session
 from .catalogue import HOME, LAUNCH_SECONDS
@@ -28,6 +31,11 @@ class Operations:
 
     def type(self, symbols: list[int]) -> None:
         self._keyboard.type(symbols)
+
+    def button(self, number: int, down: bool) -> None:
+        with contextlib.closing(display.Display()) as x:
+            x.xtest_fake_input(X.ButtonPress if down else X.ButtonRelease, number)
+            x.sync()
 
     def ping(self) -> None:
         pass
