@@ -1,8 +1,11 @@
 """Keep keys and passwords out of requests, logs, errors, notebooks and trajectories."""
 
 import itertools
+import json
 import re
+from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote, quote_plus
 
 from pydantic import SecretStr
 
@@ -12,7 +15,8 @@ HIDDEN = "[hidden]"
 PLACEHOLDER = re.compile(r"<secret:(\w+)>")
 
 # Hiding a shorter value, such as the dummy key "none", would mangle ordinary words.
-_SHORTEST_KEY, _SHORTEST_SECRET = 12, 4
+_KEY = re.compile(r".{12,}|(?=.*\d)(?=.*\D).{8,}", re.DOTALL)
+_SHORTEST_SECRET = 4
 # These fields of a record hold our own vocabulary, which a short secret must not damage.
 _NOT_TEXT = re.compile(r"record|type|time|status|actor|review|button|keys|flags|evidence|\w+_image")
 
@@ -66,13 +70,16 @@ class Secret:
 
 def protect(value: str | None) -> None:
     """From now on, `redact` hides this key or password."""
-    if value and len(value) >= _SHORTEST_KEY and value not in _replacements:
+    if value and _KEY.fullmatch(value) and value not in _replacements:
         _replace(value, HIDDEN)
 
 
 def _replace(value: str, replacement: str) -> None:
+    """Also as errors, JSON and URLs spell it."""
     global _pattern
-    _replacements[value] = replacement
+    quoted = repr(value)[1:-1], repr(value + '"')[1:-2], json.dumps(value)[1:-1]
+    for spelling in (value, *quoted, quote(value, safe=""), quote_plus(value)):
+        _replacements[spelling] = replacement
     values = map(re.escape, sorted(_replacements, key=len, reverse=True))
     _pattern = re.compile("|".join([PLACEHOLDER.pattern, *values]))
 
@@ -86,10 +93,22 @@ def redact_json(value: Any) -> Any:
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, dict):
-        return {
-            key: item if _NOT_TEXT.fullmatch(str(key)) else redact_json(item)
-            for key, item in value.items()
-        }
+        return {key: _redact_field(str(key), item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [redact_json(item) for item in value]
     return value
+
+
+def _redact_field(name: str, value: Any) -> Any:
+    if name in ("arguments", "given"):  # A model named the fields inside these.
+        return map_strings(value, redact)
+    return value if _NOT_TEXT.fullmatch(name) else redact_json(value)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    """A copy of any JSON value with every string changed, apart from the names of fields."""
+    if isinstance(value, dict):
+        return {key: map_strings(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value

@@ -13,6 +13,7 @@ from cua_nb.agent.run import Run
 from cua_nb.agent.setup import Setup
 from cua_nb.agent.tools import FunctionTool
 from cua_nb.callbacks.builtin import BudgetManagerCallback, LoggingCallback, TrajectorySaverCallback
+from cua_nb.callbacks.telemetry import OpenTelemetryCallback, configured_telemetry
 from cua_nb.computers.computer import Computer, as_computer
 from cua_nb.errors import UsageError
 from cua_nb.models.base import Model, ModelOptions, Request
@@ -45,7 +46,8 @@ class ComputerAgent:
         max_steps: Stop before a run takes more.
         blackout: Regions, as (left, top, right, bottom), that are never sent or stored.
         verbosity: A `logging` level; adds a `LoggingCallback`.
-        telemetry_enabled: Has no effect: cua_nb reports to no one.
+        telemetry_enabled: Export OpenTelemetry spans if ``OTEL_EXPORTER_OTLP_ENDPOINT`` names a
+            collector. Without one nothing is sent: cua_nb reports to no one.
         prices: USD per million tokens, under ``input``, ``output`` and optionally ``cached``.
         **model_arguments: For the vendor, such as ``temperature`` and ``max_tokens``.
     """
@@ -100,6 +102,10 @@ class ComputerAgent:
             isinstance(c, LoggingCallback) for c in self.callbacks
         ):
             self.callbacks.append(LoggingCallback(verbosity))
+        if telemetry_enabled and not any(
+            isinstance(c, OpenTelemetryCallback) for c in self.callbacks
+        ):
+            self.callbacks += configured_telemetry()
         savers = [c for c in self.callbacks if isinstance(c, TrajectorySaverCallback)]
         self.setup = Setup(
             model=self.model,
@@ -191,7 +197,7 @@ def _sort_tools(tools: Iterable[object] | None) -> tuple[Computer | None, dict[s
                 raise UsageError("An agent drives one computer. Make an agent for each.")
             computer = found
         elif callable(tool) and not isinstance(tool, type):
-            function = FunctionTool(tool)
+            function = tool if isinstance(tool, FunctionTool) else FunctionTool(tool)
             if function.spec.name in functions:
                 raise UsageError(f"Two tools are called {function.spec.name}. Rename one.")
             functions[function.spec.name] = function

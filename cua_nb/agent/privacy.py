@@ -33,7 +33,8 @@ class Secrets:
 
     def question(self, action: Action) -> str | None:
         names = [secret.name for secret in self.used_by(action) if secret.confirm]
-        return f"This types the secret {names[0]!r}. Is the right field focused?" if names else None
+        listed = " and ".join(map(repr, dict.fromkeys(names)))
+        return f"This types the secret {listed}. Is the right field focused?" if names else None
 
     def revealed(self, action: Action) -> Action:
         values = {secret.name: secret.reveal() for secret in self.used_by(action)}
@@ -42,17 +43,21 @@ class Secrets:
         return Type(text=PLACEHOLDER.sub(lambda match: values[match[1]], action["text"]))
 
 
+def parse_regions(argument: str, regions: Iterable[Iterable[int]]) -> tuple[Rect, ...]:
+    try:
+        parsed = tuple(Rect(*map(int, region)) for region in regions)
+        if all(0 <= r.left < r.right and 0 <= r.top < r.bottom for r in parsed):
+            return parsed
+    except (TypeError, ValueError):
+        pass
+    raise UsageError(f"{argument} takes a list of (left, top, right, bottom), in pixels.")
+
+
 class Blackout:
     """Paints regions of a screenshot black."""
 
     def __init__(self, regions: Iterable[Iterable[int]] = ()) -> None:
-        try:
-            self.regions = tuple(Rect(*map(int, region)) for region in regions)
-            valid = all(0 <= r.left < r.right and 0 <= r.top < r.bottom for r in self.regions)
-        except (TypeError, ValueError):
-            valid = False
-        if not valid:
-            raise UsageError("blackout takes a list of (left, top, right, bottom), in pixels.")
+        self.regions = parse_regions("blackout", regions)
         self._last: tuple[Screenshot, Screenshot] | None = None
 
     def __call__(self, shot: Screenshot) -> Screenshot:

@@ -1,6 +1,7 @@
 """Python functions as tools."""
 
 import asyncio
+import functools
 import inspect
 import json
 import re
@@ -13,22 +14,45 @@ from pydantic_core import to_jsonable_python
 
 from cua_nb.errors import InvalidAction, UsageError, summarise
 from cua_nb.models.base import ToolSpec
+from cua_nb.redaction import redact
 
 MAX_OUTPUT = 50_000
 """The most characters of a function's value that a model is sent."""
 
 
 class FunctionTool:
-    """The model sees its name, docstring and annotations, which also check the arguments."""
+    """The model sees its name, docstring and annotations, which also check the arguments.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    Args:
+        spec: What the model sees instead. The function then gets the arguments as one dict,
+            and checks them itself.
+    """
+
+    def __init__(self, function: Callable[..., Any], spec: ToolSpec | None = None) -> None:
+        self._function = function
+        self._arguments: type[BaseModel] | None = None
+        self.spec = spec or self._read_signature()
+
+    async def __call__(self, arguments: dict[str, Any]) -> str:
+        """A plain function runs in a thread, so that Stop works while it does."""
+        call = self._bind(arguments)
+        value = call() if inspect.iscoroutinefunction(call) else await asyncio.to_thread(call)
+        value = await value if inspect.isawaitable(value) else value
+        if not isinstance(value, str):
+            value = json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
+        text = redact(value)  # Before the cut, which could leave half a key.
+        if len(text) > MAX_OUTPUT:
+            return f"{text[:MAX_OUTPUT]}\n[{len(text) - MAX_OUTPUT:,} more characters left out]"
+        return text
+
+    def _read_signature(self) -> ToolSpec:
+        function = self._function
         name = getattr(function, "__name__", "")
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) or name == "computer":
             raise UsageError(
                 f"{function!r} cannot be a tool: define it with def, under a name of up to 64 "
                 "ASCII letters, digits and underscores other than 'computer'."
             )
-        self._function = function
         try:
             self._arguments = _arguments_model(function)
             schema = self._arguments.model_json_schema()
@@ -37,10 +61,11 @@ class FunctionTool:
                 f"The tool {name} needs parameters that JSON can express: "
                 f"{str(error).splitlines()[0]}"
             ) from None
-        self.spec = ToolSpec(name, inspect.getdoc(function) or "", schema)
+        return ToolSpec(name, inspect.getdoc(function) or "", schema)
 
-    async def __call__(self, arguments: dict[str, Any]) -> str:
-        """A plain function runs in a thread, so that Stop works while it does."""
+    def _bind(self, arguments: dict[str, Any]) -> Callable[[], Any]:
+        if self._arguments is None:
+            return functools.partial(self._function, arguments)
         try:
             checked = self._arguments.model_validate(arguments)
         except ValidationError as error:
@@ -49,16 +74,7 @@ class FunctionTool:
         given = {
             str(fields[name].alias): getattr(checked, name) for name in checked.model_fields_set
         }
-        if inspect.iscoroutinefunction(self._function):
-            value = self._function(**given)
-        else:
-            value = await asyncio.to_thread(self._function, **given)
-        value = await value if inspect.isawaitable(value) else value
-        if not isinstance(value, str):
-            value = json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
-        if len(value) > MAX_OUTPUT:
-            return f"{value[:MAX_OUTPUT]}\n[{len(value) - MAX_OUTPUT:,} more characters left out]"
-        return str(value)
+        return functools.partial(self._function, **given)
 
 
 def _arguments_model(function: Callable[..., Any]) -> type[BaseModel]:

@@ -10,12 +10,18 @@ from cua_nb.callbacks.builtin import (
     TrajectorySaverCallback,
 )
 from cua_nb.callbacks.decision import Decision
+from cua_nb.callbacks.guardrails import GuardrailsCallback
+from cua_nb.callbacks.telemetry import OpenTelemetryCallback
+from cua_nb.pii import PiiRedactor
 
 __all__ = [
     "AsyncCallbackHandler",
     "BudgetManagerCallback",
     "Decision",
+    "GuardrailsCallback",
     "LoggingCallback",
+    "OpenTelemetryCallback",
+    "PiiRedactor",
     "TrajectorySaverCallback",
 ]
 
