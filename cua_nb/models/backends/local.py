@@ -159,8 +159,11 @@ def _split(messages: list[Json]) -> tuple[list[Json], list[Image.Image]]:
     plain, images = [], []
     for message in messages:
         content = message["content"]
+        given: list[Json] = (
+            [{"type": "text", "text": content}] if isinstance(content, str) else content
+        )
         parts = []
-        for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        for part in given:
             if part["type"] == "image_url":
                 png = base64.b64decode(part["image_url"]["url"].partition(",")[2])
                 images.append(Screenshot(png).image)

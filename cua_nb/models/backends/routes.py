@@ -4,7 +4,7 @@ Its common entry point, `chat` here, drops or reorders parts of native computer 
 """
 
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine
 from typing import Any
 
 from cua_nb.models.base import Json
@@ -12,7 +12,7 @@ from cua_nb.models.base import Json
 Think = Callable[[str], None]
 """Takes each new piece of the model's words."""
 
-Route = Callable[[Any, Json, Think], Awaitable[Json]]
+Route = Callable[[Any, Json, Think], Coroutine[Any, Any, Json]]
 
 
 class BrokenStream(Exception):
