@@ -44,10 +44,11 @@ class Activity:
         last_change: When anything but a caret or a restless tile last changed.
         last_material: The same, also leaving out changes as small as a clock's.
         became_restless: When a tile last turned restless.
+        last_input: When input was last sent.
     """
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self.last_change = self.last_material = self.became_restless = self._last_input = -np.inf
+        self.last_change = self.last_material = self.became_restless = self.last_input = -np.inf
         self._clock = clock
         self._lock = threading.Lock()
         self._tiles = np.zeros((0, 0), _STATE)
@@ -59,7 +60,7 @@ class Activity:
 
     def note_input(self) -> None:
         """What changes next may be an answer, so it is no evidence of an animation."""
-        self._last_input = self._clock()
+        self.last_input = self._clock()
 
     def note_change(self, changes: list[tuple[Rect, Mask]]) -> None:
         """Take one update: each rectangle with the mask of its changed pixels."""
@@ -93,7 +94,7 @@ class Activity:
         state = tiles[hit]
         gap = now - state["last"]
         state["restless"] = self._still_restless(state, now)
-        fresh = (gap > _LONGEST_BEAT) | (state["since"] < self._last_input)
+        fresh = (gap > _LONGEST_BEAT) | (state["since"] < self.last_input)
         state["since"][fresh] = now
         state["count"] = np.where(fresh, 1, state["count"] + 1)
         endless = (state["count"] >= 3) & (now - state["since"] >= RESTLESS_AFTER)

@@ -5,13 +5,25 @@ import contextvars
 import functools
 import sys
 import threading
-from collections.abc import Coroutine
-from concurrent.futures import Future
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 _starting = threading.Lock()
+
+
+class _Workers(ThreadPoolExecutor):
+    """Python closes every pool before `atexit`, when stopping a VM must still look up a name."""
+
+    def submit(self, job: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        try:
+            return super().submit(job, *args, **kwargs)
+        except RuntimeError:
+            done: Future[T] = Future()
+            done.set_result(job(*args, **kwargs))
+            return done
 
 
 @functools.cache
@@ -20,6 +32,7 @@ def _start() -> asyncio.AbstractEventLoop:
         started: asyncio.AbstractEventLoop = asyncio.ProactorEventLoop()
     else:
         started = asyncio.new_event_loop()
+    started.set_default_executor(_Workers(thread_name_prefix="cua_nb worker"))
     threading.Thread(target=started.run_forever, name="cua_nb drivers", daemon=True).start()
     return started
 

@@ -119,9 +119,6 @@ class SandboxDriver(Driver):
     async def sync(self) -> None:
         await self._poller.sync()
 
-    async def confirm(self) -> None:
-        self._poller.stir()
-
     async def ping(self) -> None:
         asking = asyncio.ensure_future(self._call(self._sandbox.get_dimensions))
         try:

@@ -1,7 +1,6 @@
 """Keep a `Framebuffer` current for a machine that only gives screenshots."""
 
 import asyncio
-import contextlib
 import io
 import time
 from collections.abc import Awaitable, Callable
@@ -42,9 +41,8 @@ class Poller:
         self.full_size = (0, 0)
         self._screen, self._capture, self._scale = screen, capture, scale
         self._shown = b""
-        self._asked = self._stirred = 0.0
+        self._asked = 0.0
         self._turn = asyncio.Lock()
-        self._wake = asyncio.Event()
         self._following = asyncio.create_task(self._follow())
 
     async def sync(self) -> None:
@@ -60,25 +58,18 @@ class Poller:
                 self._shown = picture
             self._asked = asked
 
-    def stir(self) -> None:
-        """Input was sent, so a change is likely."""
-        self._stirred = time.monotonic()
-        self._wake.set()
-
     async def close(self) -> None:
         self._following.cancel()
         await asyncio.wait([self._following])
 
     async def _follow(self) -> None:
+        activity = self._screen.activity
         while True:
-            latest = max(self._stirred, self._screen.activity.last_change)
-            await asyncio.sleep(_BRISK)
-            if time.monotonic() - latest > _BRISK_SECONDS:
-                self._wake.clear()
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(_SLOW):
-                        await self._wake.wait()
-                    continue
-            if self._screen.changes:
-                with contextlib.suppress(ComputerError):  # Whoever next calls `sync` hears of it.
+            await asyncio.sleep(_BRISK if self._screen.changes else _SLOW)
+            calm = time.monotonic() - max(activity.last_input, activity.last_change)
+            due = calm < _BRISK_SECONDS or time.perf_counter() - self._asked > _SLOW
+            if self._screen.changes and due:
+                try:
                     await self.sync()
+                except ComputerError:  # Whoever next calls `sync` hears of it.
+                    await asyncio.sleep(_SLOW)

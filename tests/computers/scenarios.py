@@ -158,6 +158,13 @@ async def without_namespaces():
         return report | {"label": computer.label, "size": (await computer.screenshot()).size}
 
 
+async def forgetful(settings):
+    """Starts a computer, and exits without stopping it."""
+    global kept
+    kept = await Computer(**json.loads(settings)).run()
+    return kept.state
+
+
 async def owner(provider):
     """Starts a computer, leaves a mark in it, and waits to be killed."""
     computer = await Computer(provider).run()

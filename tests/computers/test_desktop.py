@@ -127,7 +127,9 @@ async def test_starting_and_stopping_leaks_nothing(provider):
     def held():
         gc.collect()
         # The loop's pool of workers grows to a bound, and stays.
-        threads = [each for each in threading.enumerate() if not each.name.startswith("asyncio_")]
+        threads = [
+            each for each in threading.enumerate() if not each.name.startswith("cua_nb worker")
+        ]
         return set(os.listdir("/proc/self/fd")), set(threads), descendants()  # noqa: PTH208
 
     computer = await Computer(provider).run()

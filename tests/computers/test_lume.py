@@ -1,12 +1,14 @@
 """Lume's client and provider, against a stand-in whose VMs are a real desktop."""
 
 import asyncio
+import json
 
 import pytest
 
 from cua_nb import Computer
 from cua_nb.computers.lume import Lume, NoSuchVm
 from cua_nb.errors import ComputerError, ComputerUnavailable, UsageError
+from tests.computers import scenarios
 from tests.computers.machines import PASSWORD, eventually, free_port
 from tests.computers.standins.lume import LumeStandIn
 
@@ -89,6 +91,13 @@ async def test_a_vm_that_was_running_is_left_as_it_was(lume):
 async def test_ephemeral_and_fresh_computers_are_clones(lume):
     async with Computer("lume", name="mac", ephemeral=True, **lume.settings) as one, one.fresh():
         assert [vm["status"] for vm in lume.vms.values()] == ["stopped", "running", "running"]
+    assert list(lume.vms) == ["mac"]
+
+
+async def test_an_ephemeral_vm_is_deleted_when_python_exits(lume):
+    settings = lume.settings | {"provider_type": "lume", "name": "mac", "host": "localhost"}
+    given = json.dumps(settings | {"ephemeral": True})
+    assert await asyncio.to_thread(scenarios.run, "forgetful", given) == "running"
     assert list(lume.vms) == ["mac"]
 
 

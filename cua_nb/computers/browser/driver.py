@@ -21,6 +21,7 @@ from cua_nb.errors import ComputerError, Unsupported
 from cua_nb.keys import MODIFIERS
 
 _NOTCH = 120
+_FEW = 12
 _DOUBLE_CLICK_SECONDS, _DOUBLE_CLICK_PIXELS = 0.5, 4
 
 _NAMES = {
@@ -115,8 +116,10 @@ class BrowserDriver(Driver):
 
     async def type(self, text: str) -> None:
         """ASCII goes key by key, as any key may move the focus; the rest as an input method's."""
-        for part in re.findall(r"[\0-\x7f]|[^\0-\x7f]+", text):
-            await self._type(part)
+        parts = re.findall(r"[\0-\x7f]|[^\0-\x7f]+", text)
+        with self._focused().sparing_frames() if len(parts) > _FEW else contextlib.nullcontext():
+            for part in parts:
+                await self._type(part)
 
     async def get_clipboard(self) -> str:
         async with self._translating():

@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import contextlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Self, TypeVar
 
 from playwright.async_api import CDPSession, Dialog, Error, Page
@@ -15,6 +15,7 @@ from cua_nb.screen import Pixels
 T = TypeVar("T")
 
 _PATIENCE = 15
+_SPARING_SECONDS = 0.4
 
 
 class Surface:
@@ -38,6 +39,7 @@ class Surface:
         self._shown = ""
         self._waiting: str | None = None
         self._decoding = asyncio.Lock()
+        self._sparing = False
 
     async def attach(self) -> Self:
         self._session = await self.page.context.new_cdp_session(self.page)
@@ -81,14 +83,30 @@ class Surface:
             return {"title": entry["title"], "url": entry["url"]}
         return {"title": "", "url": self.page.url}
 
+    @contextlib.contextmanager
+    def sparing_frames(self) -> Iterator[None]:
+        """Take few frames for a while. One for each letter would slow typing down severalfold."""
+        self._sparing = True
+        try:
+            yield
+        finally:
+            self._sparing = False
+
     def hold_up(self, dialog: Dialog | None) -> None:
         self.dialog = dialog
         self._held_up.set() if dialog else self._held_up.clear()
 
     async def _take_frame(self, frame: dict[str, Any]) -> None:
+        """Chromium drops frames while a few are unacknowledged, and does not send them later."""
         with contextlib.suppress(Error, ComputerError):
-            await self._session.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
-            self.stale |= await self._show(frame["data"])
+            showing = asyncio.ensure_future(self._show(frame["data"]))
+            if late := self._sparing:
+                await asyncio.sleep(_SPARING_SECONDS)
+            ack = self._session.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
+            changed, _ = await asyncio.gather(showing, ack)
+            self.stale |= changed or late
+            if late and not self._sparing:
+                await self.sync()
 
     async def _show(self, encoded: str) -> bool:
         """Frames that queue up are skipped for the newest. Returns whether anything changed."""

@@ -34,7 +34,8 @@ class ServerDriver(Driver):
     async def open(self) -> Self:
         """Returns once the screen shows, or else closes."""
         try:
-            self._keyboard, _ = await asyncio.gather(keyboard_for(self._client), self.sync())
+            await self.sync()
+            self._keyboard = await keyboard_for(self._client)
         except BaseException:
             await self.close()
             raise
@@ -48,10 +49,6 @@ class ServerDriver(Driver):
 
     async def sync(self) -> None:
         await self._picture.sync()
-
-    async def confirm(self) -> None:
-        if isinstance(self._picture, Poller):
-            self._picture.stir()
 
     async def ping(self) -> None:
         await self._client.ping()

@@ -11,7 +11,7 @@ from pathlib import Path
 from cua_nb.computers.desktop import guest
 from cua_nb.computers.rfb.keysyms import keysym
 from cua_nb.computers.server.client import Client
-from cua_nb.errors import ComputerError, Unsupported
+from cua_nb.errors import ComputerError, ComputerUnavailable, Unsupported
 
 logger = logging.getLogger(__name__)
 
@@ -102,6 +102,8 @@ class XKeyboard(Keyboard):
         try:
             await self._client.write_bytes(self._archive, packed.getvalue())
             await self._run("type", "")
+        except ComputerUnavailable:
+            raise
         except ComputerError as error:
             await self.close()
             logger.warning("Only ASCII can be typed here, and xterm will ignore it. %s", error)
