@@ -1,0 +1,1 @@
+"""Wrappers of claude-agent-sdk. Importing their modules needs the ``claude`` extra."""

@@ -1,0 +1,1 @@
+"""GAP folders: an agent's prompts, limits, skills, tools and hooks as files."""
