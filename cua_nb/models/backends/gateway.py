@@ -6,6 +6,7 @@ import importlib
 import logging
 import os
 import threading
+import warnings
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
@@ -30,7 +31,10 @@ def load() -> Any:
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
     if "LITELLM_LOG" not in os.environ:  # Its errors reach the user as ours, without keys.
-        logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)
+        for name in ("LiteLLM", "LiteLLM Proxy"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+    # Its logging swaps a reply's usage for another type, and then trips over that.
+    warnings.filterwarnings("ignore", r"(?s)Pydantic serializer warnings.*ResponseAPIUsage")
     return litellm
 
 
