@@ -41,7 +41,8 @@ async def _no_stray_errors():
     yield
     await background.call(asyncio.sleep(0))
     background.loop().set_exception_handler(None)
-    assert not strays
+    # Playwright never collects this one of its own, when a test has killed its process.
+    assert not [each for each in strays if "reading from the driver" not in str(each)]
 
 
 @pytest.fixture

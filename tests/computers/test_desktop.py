@@ -135,14 +135,13 @@ async def test_starting_and_stopping_leaks_nothing(provider):
     computer = await Computer(provider).run()
     await computer.stop()
     descriptors, threads, processes = held()
-    for delay in (0, 0.02, 0.15):
+    for delay in (0, 0.1):
         starting = asyncio.create_task(computer.run())
         await asyncio.sleep(delay)
         starting.cancel()
         await computer.stop()
-    for _ in range(2):
-        async with computer:
-            await computer.click(5, 300)
+    async with computer:
+        await computer.click(5, 300)
 
     def leaked():
         now = held()

@@ -7,7 +7,6 @@ import psutil
 import pytest
 
 from cua_nb import Computer, ComputerAgent, ScriptedModel, Trajectory
-from cua_nb.errors import ComputerUnavailable
 from tests.computers.machines import PASSWORD
 from tests.computers.relay import Relay
 from tests.computers.test_desktop import descendants
@@ -41,7 +40,7 @@ async def test_losing_the_computer_fails_the_run_and_keeps_its_steps(kind, machi
                     if process.name() in ("Xtigervnc", "chromium"):
                         process.kill()
             await run
-    assert run.status == "failed" and isinstance(run.error, ComputerUnavailable)
+    assert run.status == "failed" and "is not running" in run.error
     saved = Trajectory.open(run.trajectory.path)
     assert (saved.status, saved[0].action.type, saved[0].after.size) == (
         "failed",

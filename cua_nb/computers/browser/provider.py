@@ -128,18 +128,20 @@ class BrowserProvider(Provider):
                 ],
             )
 
-        try:
-            browser = await launch(sandbox=True)
-        except Error as error:
-            if "sandbox" not in error.message.lower():
-                raise
-            if self.settings.network and not self.settings.allow_unsandboxed:
-                raise ComputerUnavailable(
-                    "Chromium's own sandbox cannot start here (it never does for root), so a "
-                    "hostile site could reach your files. Leave out network= to use only the "
-                    "practice apps, or accept that risk with allow_unsandboxed=True."
-                ) from None
-            browser = await launch(sandbox=False)
+        browser = None
+        if sys.platform == "win32" or os.geteuid():  # Chromium has no sandbox for root.
+            try:
+                browser = await launch(sandbox=True)
+            except Error as error:
+                if "sandbox" not in error.message.lower():
+                    raise
+        if not browser and self.settings.network and not self.settings.allow_unsandboxed:
+            raise ComputerUnavailable(
+                "Chromium's own sandbox cannot start here (it never does for root), so a hostile "
+                "site could reach your files. Leave out network= to use only the practice apps, "
+                "or accept that risk with allow_unsandboxed=True."
+            )
+        browser = browser or await launch(sandbox=False)
         if int(browser.version.partition(".")[0]) < requirements.OLDEST:
             raise MissingDependency(
                 f"{program} is older than version {requirements.OLDEST}. Update it."

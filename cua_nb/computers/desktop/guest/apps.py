@@ -51,7 +51,8 @@ def _start(x: display.Display, command: list[str], app: "App | None") -> None:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    deadline = time.monotonic() + (LAUNCH_SECONDS if app or in_browser else _WINDOWLESS_SECONDS)
+    has_window = in_browser or any(command[0] == known.command[0] for known in APPS)
+    deadline = time.monotonic() + (LAUNCH_SECONDS if has_window else _WINDOWLESS_SECONDS)
     while time.monotonic() < deadline:
         if opened := _matching(x, app) if app else list(windows.open_windows(x).keys() - before):
             windows.activate(x, opened[-1])

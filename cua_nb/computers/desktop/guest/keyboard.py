@@ -77,8 +77,15 @@ class Keyboard:
             self._display.xtest_fake_input(kind, key)
 
     def _catch_up(self) -> None:
-        # An app also sleeps while it waits for X, so have X answer before each look.
-        processes.drain(self._focused_program(), work=1, nudge=self._display.sync)
+        app = self._focused_program()
+
+        def turns() -> object:
+            # An app also sleeps while it waits for X. Once X has answered us it has answered the
+            # app too, so one that has still not run is waiting for nothing.
+            self._display.sync()
+            return processes.turns(app)
+
+        processes.drain(app, work=1, sign=turns)
         while self._display.pending_events():
             self._display.next_event()
 

@@ -45,7 +45,7 @@ class Operations:
 
     def wait_for_launch(self) -> bool:
         """A launcher's process is the dock's child, and lives until its window is ready."""
-        processes.drain(self._session, work=0.1)
+        processes.drain(self._session, work=0.2)
         deadline = time.monotonic() + LAUNCH_SECONDS
         waited = False
         while processes.has_children(self._session[-1]) and time.monotonic() < deadline:

@@ -1,34 +1,51 @@
 """Read from /proc whether programs have anything left to do."""
 
-import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 
 _LONGEST = 10
+"""The longest wait, as a multiple of `work`."""
 
 
-def _stat(path: str) -> list[bytes]:
-    """The fields after the name: state, parent and so on. Nothing, if it has just ended."""
+def _read(path: str) -> bytes:
+    """Nothing, if the process has just ended."""
     try:
-        with open(f"{path}/stat", "rb", buffering=0) as file:  # noqa: PTH123 - Five times as fast.
-            return file.read(512).rpartition(b")")[2].split()
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 - pathlib is much slower.
+            return file.read(8192)
+    except OSError:
+        return b""
+
+
+def _stat(folder: str) -> list[bytes]:
+    """The fields after the name: state, parent and so on."""
+    return _read(f"{folder}/stat").rpartition(b")")[2].split()
+
+
+def _numbers_in(folder: str) -> list[int]:
+    try:
+        return [int(name) for name in os.listdir(folder) if name.isdigit()]  # noqa: PTH208
     except OSError:
         return []
 
 
 def _others() -> list[int]:
-    return [int(n) for n in os.listdir("/proc") if n.isdigit() and int(n) != os.getpid()]  # noqa: PTH208
+    return [pid for pid in _numbers_in("/proc") if pid != os.getpid()]
 
 
-def _awake(pids: Iterable[int]) -> Iterator[tuple[str, float]]:
+def _awake(pids: Iterable[int]) -> Iterator[tuple[int, float]]:
     """Each thread that runs or waits for a core, with the processor seconds that it has used."""
     for pid in pids:
-        with contextlib.suppress(OSError):
-            for thread in os.listdir(f"/proc/{pid}/task"):  # noqa: PTH208
-                fields = _stat(f"/proc/{pid}/task/{thread}")
-                if fields and fields[0] in b"RD":
-                    yield thread, (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        for thread in _numbers_in(f"/proc/{pid}/task"):
+            fields = _stat(f"/proc/{pid}/task/{thread}")
+            if fields and fields[0] in b"RD":
+                yield thread, (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def turns(pids: Iterable[int] = ()) -> list[bytes]:
+    """A value that changes whenever the main thread of one of these programs, or of any, runs."""
+    reports = (_read(f"/proc/{pid}/status") for pid in pids or _others())
+    return [report.partition(b"voluntary_ctxt_switches")[2] for report in reports]
 
 
 def has_children(pid: int) -> bool:
@@ -37,7 +54,7 @@ def has_children(pid: int) -> bool:
 
 
 def drain(
-    pids: Iterable[int] = (), work: float = 0.3, nudge: Callable[[], object] = lambda: None
+    pids: Iterable[int] = (), work: float = 0.3, sign: Callable[[], object] = lambda: None
 ) -> None:
     """Wait until these programs, or all, are asleep: then none has an unread event.
 
@@ -46,13 +63,14 @@ def drain(
 
     Args:
         work: Processor seconds after which a thread counts as busy with something else.
-        nudge: Called before each look.
+        sign: Called at each look. While its value changes, they are not at rest either.
     """
-    deadline = time.monotonic() + _LONGEST
-    first: dict[str, float] = {}
-    calm = 0
+    deadline = time.monotonic() + _LONGEST * work
+    first: dict[int, float] = {}
+    calm, seen = 0, sign()
     while calm < 3 and time.monotonic() < deadline:
-        nudge()
+        before, seen = seen, sign()
         used = [now - first.setdefault(thread, now) for thread, now in _awake(pids or _others())]
-        calm = 0 if any(seconds < work for seconds in used) else calm + 1
+        # A main thread that never rests keeps changing `sign` too, so the deadline ends that.
+        calm = 0 if seen != before or any(seconds < work for seconds in used) else calm + 1
         time.sleep(0.0002 if calm else 0.002)
