@@ -154,6 +154,22 @@ async def test_text(kind, witness):
     await eventually(witness.typed, f"{ASCII}{UNICODE}\nend")
 
 
+@pytest.mark.parametrize("kind", ["desktop", "tigervnc", "x11vnc", "server"], indirect=True)
+async def test_text_is_exact_with_caps_lock_on(kind, witness):
+    text = "Hello wörld É 1!"
+    await witness.open_editor()
+    await witness.computer.key("capslock")
+    try:
+        if kind[0] == "x11vnc":
+            with pytest.raises(Unsupported, match="Caps Lock is on"):
+                await witness.computer.type(text)
+        else:
+            await witness.computer.type(text)
+            await eventually(witness.typed, text)
+    finally:
+        await witness.computer.key("capslock")
+
+
 async def test_screen_and_clipboard(kind, witness):
     computer = witness.computer
     before = await computer.screenshot()

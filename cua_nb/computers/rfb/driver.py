@@ -33,6 +33,7 @@ class RfbDriver(Driver):
         self._buttons = 0
         self._held: dict[str, int] = {}
         self._borrowed: set[str] = set()
+        self._caps_lock = False
 
     async def log_in(self, password: str | None = None) -> None:
         size = await handshake(self._wire, password)
@@ -82,6 +83,7 @@ class RfbDriver(Driver):
     async def key(self, key: str, down: bool) -> None:
         if down:
             self._borrow(key)
+            self._caps_lock ^= key == "capslock"
             self._held[key] = keysym(key, shift="shift" in self._held)
             self._send_key(key, self._held[key], True)
         elif key in self._held:
@@ -89,6 +91,11 @@ class RfbDriver(Driver):
 
     async def type(self, text: str) -> None:
         if not self._clipboard.unicode:
+            if self._caps_lock:
+                raise Unsupported(
+                    "Caps Lock is on, which this VNC server does not allow for, so nothing was "
+                    "typed. Press capslock again first."
+                )
             self._borrow(text)
             await self._type_keys(text)
             return

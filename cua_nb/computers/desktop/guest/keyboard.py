@@ -6,6 +6,7 @@ The computer-server driver runs this on its Linux guests, as ``-m guest.keyboard
 import contextlib
 import sys
 import threading
+from collections.abc import Iterator
 
 from Xlib import X, display, error
 
@@ -14,7 +15,7 @@ from . import processes
 # F13 to F24 and their neighbours: no app acts on these by position, and they are adjacent, so
 # that one request relabels them all. Every app reloads its keymap after each such request.
 _FIRST, _COUNT = 182, 21
-_SHIFT = 0xFFE1
+_SHIFT, _CAPS_LOCK = 0xFFE1, 0xFFE5
 
 
 class Keyboard:
@@ -26,7 +27,7 @@ class Keyboard:
         self._layout = self._read_layout()
 
     def type(self, symbols: list[int]) -> None:
-        with self._lock:
+        with self._lock, self._without_caps_lock():
             batch: list[int] = []
             for symbol in symbols:
                 if len({*batch, symbol} - self._layout.keys()) > _COUNT:
@@ -45,6 +46,17 @@ class Keyboard:
         if self._labels:
             self._display.change_keyboard_mapping(_FIRST, self._original)
         self._display.sync()
+
+    @contextlib.contextmanager
+    def _without_caps_lock(self) -> Iterator[None]:
+        locked = self._display.screen().root.query_pointer().mask & X.LockMask
+        toggle = (X.KeyPress, X.KeyRelease) if locked and _CAPS_LOCK in self._layout else ()
+        if toggle:
+            self._send(_CAPS_LOCK, *toggle)
+        yield
+        if toggle:
+            self._send(_CAPS_LOCK, *toggle)
+            self._display.sync()
 
     def _read_layout(self) -> dict[int, tuple[int, bool]]:
         """Each symbol's key, and whether it needs Shift. Low keys are the usual ones."""
