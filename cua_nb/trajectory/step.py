@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, PrivateAttr, Tag
 
 from cua_nb import conveniences
-from cua_nb.actions import Action, Imported
+from cua_nb.actions import Action, Imported, Point
 from cua_nb.screen import Mark, Screenshot
 from cua_nb.usage import Usage
 
@@ -110,6 +110,11 @@ class Step(Record):
         return self.actions[0]
 
     @property
+    def points(self) -> tuple[Point, ...]:
+        """Where on the screen its actions act, in order."""
+        return tuple(point for action in self.actions for point in action.points)
+
+    @property
     def before(self) -> Screenshot | None:
         return self._run.image(self.before_image)
 
@@ -151,7 +156,8 @@ class Step(Record):
         return conveniences.expect(self, computer, timeout)
 
     def __str__(self) -> str:
-        return ", then ".join(action.describe(self.target) for action in self.actions)
+        first, *rest = (action.describe(self.target) for action in self.actions)
+        return ", then ".join([first, *(words[:1].lower() + words[1:] for words in rest)])
 
     def __repr__(self) -> str:
         return f"<Step {self.index}: {self}{f' ({self.error})' if self.error else ''}>"

@@ -63,7 +63,7 @@ def summary(step: Step) -> Json:
         "error": step.error and shorten(step.error, 240),
         "figures": words.figures(step),
         "badges": words.badges(step),
-        "points": step.action.points[:: max(1, len(step.action.points) // 100)],
+        "points": step.points[:: max(1, len(step.points) // 100)],
         "size": step.size,
     }
 
@@ -71,7 +71,7 @@ def summary(step: Step) -> Json:
 def detail(step: Step) -> Json:
     """Why did it miss?"""
     facts = {}
-    if points := step.action.points:
+    if points := step.points:
         facts["On the screen"] = " → ".join(map(str, dict.fromkeys([points[0], points[-1]])))
     if step.model_point:
         facts["The model said"] = "({:g}, {:g})".format(*step.model_point)
@@ -93,7 +93,7 @@ def detail(step: Step) -> Json:
     if step.review:
         facts["You"] = f"{step.review} it"
     if step.code:
-        facts["Recorded as"] = shorten(step.code, 2000)
+        facts["Recorded as"] = shorten(" ↵ ".join(filter(None, step.code.splitlines())), 600)
     lost = (step.before_image and not before) or (step.after_image and not after)
     full_text = step.action.get("text", "")
     paragraphs = [*words.remarks(step), step.reasoning, step.output and f"→ {step.output}"]

@@ -1,9 +1,10 @@
 """ATIF 1.6, with the calls of Harbor's computer-1 agent. Pictures go in a folder beside it."""
 
 import hashlib
-import json
 from importlib import metadata
 from typing import IO, Any
+
+from pydantic_core import to_json
 
 from cua_nb import actions
 from cua_nb.actions import Action
@@ -34,13 +35,13 @@ def write(job: Job, file: IO[bytes]) -> None:
     ending["seconds"] = run.end.seconds if run.end else None
     document = {
         "schema_version": "ATIF-v1.6",
-        "session_id": hashlib.sha256(json.dumps(steps).encode()).hexdigest()[:32],
+        "session_id": hashlib.sha256(to_json(steps)).hexdigest()[:32],
         "agent": {"name": "cua_nb", "version": metadata.version("cua-nb"), "model_name": run.model},
         "steps": [{"step_id": number, **step} for number, step in enumerate(steps, 1)],
         "final_metrics": _metrics(run.usage, "total_") | {"total_steps": len(steps)},
         "extra": {"cua_nb": _known(ending)},
     }
-    file.write(json.dumps(document, indent=2).encode() + b"\n")
+    file.write(to_json(document, indent=2, inf_nan_mode="null") + b"\n")
 
 
 class _Pictures:
@@ -77,7 +78,7 @@ def _step(step: Step, pictures: _Pictures, new_screen: bool) -> Json:
                 "results": [{"source_call_id": calls[-1]["tool_call_id"], "content": content}]
             },
             "metrics": _metrics(step.usage) or None,
-            "extra": {"cua_nb": _known(ours)},
+            "extra": {"cua_nb": _known(ours | {"gaps": " ".join(step.gaps) or None})},
         }
     )
 

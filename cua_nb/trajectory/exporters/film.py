@@ -49,7 +49,8 @@ class Film:
 
     def frames(self) -> Iterator[Frame]:
         run = self._job.run
-        opening = self._screen(run[0].before if len(run) else None, "")
+        # The first frame is the preview in a chat, so it shows a screen if there is any.
+        opening = self._screen(next(filter(None, (s.before or s.after for s in run)), None), "")
         yield Frame(self._captioned(opening, run.task or "Recorded run", run.model, 0), _ENDS)
         last = opening
         for step in self._job.steps():

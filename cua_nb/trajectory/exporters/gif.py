@@ -17,8 +17,9 @@ def write(job: Job, file: IO[bytes]) -> None:
     file.writelines(GifImagePlugin.getheader(Image.new("P", film.size), info={"loop": 0})[0])
     previous: Image.Image | None = None
     for image, milliseconds in film.frames():
-        changed = ImageChops.difference(image, previous).getbbox() if previous else image.getbbox()
-        box = changed or (0, 0, 1, 1)
+        box = (0, 0, *film.size)
+        if previous:
+            box = ImageChops.difference(image, previous).getbbox() or (0, 0, 1, 1)
         patch = image.crop(box).quantize(method=Image.Quantize.MAXCOVERAGE)
         options = {"duration": milliseconds, "disposal": _KEEP, "include_color_table": True}
         file.writelines(GifImagePlugin.getdata(patch, box[:2], **options))

@@ -116,6 +116,8 @@ def _add_calls(conversation: Conversation, step: Json) -> list[str]:
             error, target = (as_text(ours.get(name)) or None for name in ("error", "target"))
             move = Move([as_call(tool, arguments)], error=error, target=target)
             conversation.add_call(call_ids[-1], move)
+    if gaps := as_text(ours.get("gaps")):
+        recording.add_gap(gaps)
     return call_ids
 
 

@@ -14,11 +14,12 @@ from cua_nb.trajectory import images
 from cua_nb.trajectory.log import End, Gap, Hint, Line, Start
 from cua_nb.trajectory.readers.documents import MAX_STEPS
 from cua_nb.trajectory.readers.pyautogui import read_script
-from cua_nb.trajectory.readers.recording import Function, Move, Picture, Recording
+from cua_nb.trajectory.readers.recording import UNKNOWN_USAGE, Function, Move, Picture, Recording
 from cua_nb.trajectory.readers.vocabulary import Size, Translator
 from cua_nb.trajectory.rewrite import Rewriter, rewritten
 from cua_nb.trajectory.step import Step, Timing
 from cua_nb.trajectory.trajectory import Trajectory
+from cua_nb.usage import Usage
 
 _NOTHING = Imported(type="none", words="No action")
 
@@ -48,6 +49,9 @@ class _Builder:
         )
         self.trajectory = Trajectory(path, rewritten(start, hide))
         self._hide = hide
+        # Where a run has figures, a step without any shared the reply of the step before.
+        counted = any(move.usage != UNKNOWN_USAGE for move in recording.moves)
+        self._no_usage = Usage() if counted else UNKNOWN_USAGE
         self._translator = Translator()
         self._pictures: dict[Picture, _Found | None] = {}
         self._screen: _Found | None = None
@@ -98,7 +102,7 @@ class _Builder:
                 output=move.output or None,
                 error=move.error,
                 safety_checks=move.safety_checks,
-                usage=move.usage,
+                usage=self._no_usage if move.usage == UNKNOWN_USAGE else move.usage,
                 timing=move.timing or Timing(),
                 size=size or (after.size if after else None),
                 before_image=before.name if before else None,

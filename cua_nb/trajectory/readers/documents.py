@@ -3,6 +3,7 @@
 import codecs
 import contextlib
 import functools
+import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -79,7 +80,7 @@ class Documents:
         """Each line's value. A damaged line is a gap, unless no line is sound."""
         first: Damaged | None = None
         sound = False
-        # Only "\n" ends a line: `splitlines` would also cut at separators inside strings.
+        # `splitlines` would also cut at separators that JSON allows inside strings.
         lines = self.text(file).rstrip().split("\n")
         for number, line in enumerate(lines, 1):
             if not line.strip():
@@ -97,8 +98,8 @@ class Documents:
             raise first
 
     def text(self, file: Entry) -> str:
-        with file.open(MAX_DOCUMENT) as stream:
-            return stream.read().decode("utf-8-sig")
+        with file.open(MAX_DOCUMENT) as stream, io.TextIOWrapper(stream, "utf-8-sig") as text:
+            return text.read()
 
     def score(self, file: Entry) -> float | None:
         """The number in a benchmark's result file."""
@@ -106,10 +107,15 @@ class Documents:
         return as_number({"true": 1, "false": 0}.get(text.lower(), text))
 
 
+def read_head(file: Entry) -> bytes:
+    """Enough of its start to tell what it is."""
+    return file.head(1 << 20).removeprefix(codecs.BOM_UTF8).lstrip()
+
+
 def holds_lines(file: Entry, head: bytes) -> bool:
     """Whether it is JSON Lines, by its name or else by its first bytes."""
     named = file.name.lower().endswith((".jsonl", ".ndjson"))
-    return named or bool(_SECOND_LINE.match(head.removeprefix(codecs.BOM_UTF8)))
+    return (named and not head.startswith(b"[")) or bool(_SECOND_LINE.match(head))
 
 
 def line_offsets(stream: IO[bytes], file: Entry) -> Iterator[int]:

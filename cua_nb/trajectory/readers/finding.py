@@ -1,6 +1,5 @@
 """Find the runs in a file, folder or zip, reading as little as possible."""
 
-import codecs
 import functools
 import re
 import threading
@@ -10,11 +9,13 @@ from pathlib import Path
 from typing import IO
 from weakref import finalize
 
+from pydantic_core import to_json
+
 from cua_nb.errors import TrajectoryError
 from cua_nb.trajectory.files import LFS_POINTER, LFS_REMEDY, Entry
 from cua_nb.trajectory.log import LOG, is_log
 from cua_nb.trajectory.readers import cua, formats
-from cua_nb.trajectory.readers.documents import Documents, holds_lines, line_offsets
+from cua_nb.trajectory.readers.documents import Documents, holds_lines, line_offsets, read_head
 from cua_nb.trajectory.readers.recording import Recording
 from cua_nb.trajectory.readers.sources import Foreign, Own, Unreadable
 from cua_nb.trajectory.runs import Source
@@ -26,17 +27,17 @@ MAX_BARREN = 20_000
 MAX_LINES_BYTES = 16 << 30
 MAX_RUNS = 1_000_000
 
-_HEAD = 1 << 20
 _SKIPPED = re.compile(r"\..*|__MACOSX|__pycache__|node_modules|site-packages|(\w+_)?images")
 _JSON = (".json", ".jsonl", ".ndjson")
 _MARKS = re.compile(
     rb'"(?:ATIF-v|(?:step_id|traj|ground_truth_actions|screenshot_file)"\s*:'
-    rb'|(?:tool_use|computer_call|function_call)"|role"\s*:\s*"(?:user|assistant)")'
+    rb'|(?:tool_use|computer_call|function_call)"|(?:role|source)"\s*:\s*"(?:user|assistant|agent)")'
 )
-# The first of these names in a line tells a whole run from one message or step of a run.
-_LINE_KIND = re.compile(
+# The first of these names in a line or list tells a whole run from one message or step of a run.
+_FIRST_NAME = re.compile(
     rb'"(?:(traj|messages|steps|schema_version|input)"\s*:|(?:role|type|step_num|action)"\s*:)'
 )
+_ATIF_DRAFT = re.compile(rb'\A\{[^{]*"type"\s*:\s*"(?:meta|trajectory)"')
 
 
 def find_runs(entry: Entry) -> list[Source]:
@@ -106,7 +107,7 @@ def _folder_run(folder: Entry, folders: list[str], files: list[str]) -> Source |
         return Own(folder / LOG)
     read: Callable[[Documents], Recording]
     if formats.OSWORLD_LOG in files:
-        read = functools.partial(formats.read_lines, folder / formats.OSWORLD_LOG)
+        read = functools.partial(formats.read_file, folder / formats.OSWORLD_LOG)
     elif any(map(cua.DRIVER_TURN.fullmatch, folders)):
         read = functools.partial(cua.read_driver, folder)
     elif any(map(cua.TURN.fullmatch, folders)) or _is_metadata(folder / "metadata.json"):
@@ -126,7 +127,7 @@ def _in_file(file: Entry, chosen: bool) -> Iterator[Source]:
     if not file.is_file():
         return
     try:
-        head = file.head(_HEAD).removeprefix(codecs.BOM_UTF8).lstrip()
+        head = read_head(file)
     except TrajectoryError as error:
         yield Unreadable(file.path, str(error))
         return
@@ -138,17 +139,39 @@ def _in_file(file: Entry, chosen: bool) -> Iterator[Source]:
     if chosen and not head.startswith((b"{", b"[")):
         raise formats.no_trajectory(file, "it is not JSON in UTF-8" if head else "it is empty")
 
-    kind = _LINE_KIND.search(head.partition(b"\n")[0])
+    first_line = head.partition(b"\n")[0]
+    kind = _FIRST_NAME.search(head if head.startswith(b"[") else first_line)
+    many = bool(kind and kind[1]) and not _ATIF_DRAFT.search(first_line)
     if re.match(rb'\{[^\n]{0,200}"format"\s*:\s*"cua_nb"', head):
         yield Own(file)
     elif _is_metadata(file):
         yield Foreign(file.parent.path, functools.partial(cua.read_agent, file.parent))
-    elif not holds_lines(file, head):
-        yield Foreign(file.path, functools.partial(formats.read_json, file))
-    elif kind and kind[1]:
+    elif many and head.startswith(b"["):
+        yield from _in_list(file)
+    elif many and holds_lines(file, head):
         yield from _Lines(file).runs()
     else:
-        yield Foreign(file.path, functools.partial(formats.read_lines, file))
+        yield Foreign(file.path, functools.partial(formats.read_file, file))
+
+
+def _in_list(file: Entry) -> Iterator[Source]:
+    """A JSON list of whole runs. It cannot be read lazily, but each run is kept only as text."""
+
+    def read(text: bytes, documents: Documents) -> Recording:
+        return formats.read_document(documents.parse(text.decode(), file), file, documents)
+
+    documents = Documents()
+    try:
+        runs = documents.json(file)
+    except TrajectoryError as error:
+        yield Unreadable(file.path, str(error))
+        return
+    for number, run in enumerate(runs, 1):
+        path = Path(f"{file}#{number}")
+        if documents.cut_off and number == len(runs):
+            yield Unreadable(path, f"{file} is cut off in this run. Copy the file again.")
+        else:
+            yield Foreign(path, functools.partial(read, to_json(run)))
 
 
 class _Lines:

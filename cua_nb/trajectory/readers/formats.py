@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from cua_nb.errors import TrajectoryError
 from cua_nb.trajectory.files import Entry
 from cua_nb.trajectory.readers import agentnet, atif, messages, osworld
-from cua_nb.trajectory.readers.documents import Documents
+from cua_nb.trajectory.readers.documents import Documents, holds_lines, read_head
 from cua_nb.trajectory.readers.recording import Json, Recording
-from cua_nb.trajectory.readers.values import as_object
+from cua_nb.trajectory.readers.values import as_object, as_objects
 
 FORMATS = (
     "cua_nb reads its own runs, cua-agent, cua-cli, cua-driver, OSWorld, ATIF, AgentNet, "
@@ -21,7 +21,9 @@ def no_trajectory(file: Entry, why: str) -> TrajectoryError:
     return TrajectoryError(f"{file} is not a trajectory: {why}. {FORMATS}")
 
 
-def read_json(file: Entry, documents: Documents) -> Recording:
+def read_file(file: Entry, documents: Documents) -> Recording:
+    if holds_lines(file, read_head(file)):
+        return _read_lines(file, documents)
     return read_document(documents.json(file), file, documents)
 
 
@@ -32,6 +34,10 @@ def read_document(document: object, file: Entry, documents: Documents) -> Record
         return atif.read_atif(whole, file, documents)
     if agentnet.is_task(whole):
         return agentnet.read_agentnet(whole, file.parent)
+    if any(map(osworld.is_step, lines := as_objects(document))):
+        recording = Recording("OSWorld")
+        osworld.read_osworld(recording, lines, file.parent, documents)
+        return recording
     if items := messages.items_of(document):
         recording = Recording("Message list")
         about = whole or _meta(file, recording, documents)
@@ -40,7 +46,7 @@ def read_document(document: object, file: Entry, documents: Documents) -> Record
     raise no_trajectory(file, "its JSON holds no steps, messages or computer calls")
 
 
-def read_lines(file: Entry, documents: Documents) -> Recording:
+def _read_lines(file: Entry, documents: Documents) -> Recording:
     """One run, with a step or a message on each line."""
     recording = Recording("OSWorld")
     lines: Iterator[Json] = map(as_object, documents.lines(file, recording))

@@ -53,7 +53,7 @@ class Conversation:
 
     def add_item(self, item: Json) -> None:
         """A message, an item of a response, or a block of a message."""
-        kind, role = item.get("type"), item.get("role")
+        kind, role = item.get("type"), as_text(item.get("role")).strip().lower()
         call_id = as_text(item.get("call_id"), item.get("tool_use_id"), item.get("tool_call_id"))
         if kind == "computer_call":
             calls = as_objects(item.get("actions")) or [as_object(item.get("action"))]
@@ -88,6 +88,8 @@ class Conversation:
             self.add_user([block for block in blocks if block.get("type") != "tool_result"])
         elif role in ("system", "developer"):
             self.add_system(item.get("content"))
+        elif role:
+            self.recording.add_gap(f"A message with the unknown role {role!r} is left out.")
 
     def add_system(self, content: object) -> None:
         self.recording.instructions = self.recording.instructions or self.content(content)[0]

@@ -174,8 +174,8 @@ def _listed(keys: object) -> list[Any]:
 
 
 def _place(call: Json, prefix: str) -> Place | None:
-    named = [call[f"{prefix}x"], call.get(f"{prefix}y")] if f"{prefix}x" in call else None
-    return _pair(named or call.get(f"{prefix}coordinate"))
+    named = [call.get(f"{prefix}{axis}") for axis in "xy"]
+    return _pair(call.get(f"{prefix}coordinate") if named == [None, None] else named)
 
 
 def _pair(value: object) -> Place | None:

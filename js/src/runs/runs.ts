@@ -162,5 +162,6 @@ function content(row: Row, column: Column) {
   if (column !== "task") return [text("line", row[column])];
   // The end of a path tells runs apart, so it is the start that gives way.
   const path = h("div", "line path muted small", { title: row.name }, h("bdi", "", {}, row.name));
-  return [text("line", row.task || row.name.split(/[/\\]/).slice(-2).join("/")), path];
+  const label = row.task || row.name.split(/[/\\]/).slice(-2).join("/");
+  return [text("line", label), label !== row.name && path];
 }
