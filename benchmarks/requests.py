@@ -1,7 +1,8 @@
 """Request size, cacheable prefix and the cost of a request, over 300 steps of one conversation.
 
 Run ``python -m benchmarks.requests`` from the checkout. The stand-ins answer at once and check
-nothing, and every step has a new 110 kB screenshot.
+nothing, and every step has a new 110 kB screenshot. Times are the CPU time of a request in this
+process, the stand-in's share included, which a busy machine distorts less than the clock's.
 """
 
 import asyncio
@@ -49,9 +50,9 @@ async def measure(name):
         model = resolve(speaker.model, ModelOptions(**vendor.options))
         await model.prepare()
         for step in range(1, STEPS + 1):
-            screen, began = screenshot(step), time.perf_counter()
+            screen, began = screenshot(step), time.process_time()
             reply = await model.reply(Request(tuple(context.items), screen, pruned=context.pruned))
-            times.append(1000 * (time.perf_counter() - began))
+            times.append(1000 * (time.process_time() - began))
             received = vendor.requests.pop()
             sizes.append(received.size / 1e6)
             if step <= CACHED_STEPS:

@@ -1,11 +1,12 @@
 """What each dialect sends, and what it makes of good and bad replies."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from cua_nb.actions import Click, Drag, Invalid, Keypress, Type, Zoom
-from cua_nb.models import Call, Result
+from cua_nb.models import Call, Request, Result, UserMessage
 from cua_nb.models.base import ToolSpec
 from cua_nb.models.dialects.uitars import parse_arguments
 from tests.models.asking import SCREEN, answered, ask, calls, model_at
@@ -186,3 +187,18 @@ async def test_qwen_reads_tagged_parameters():
 
 def test_uitars_tolerates_unescaped_quotes():
     assert parse_arguments(r"content='it's a\\b\n'") == {"content": "it's a\\b\n"}
+
+
+@pytest.mark.parametrize("name", ["claude toolset", "openai", "gemini", "functions", "uitars"])
+async def test_old_turns_become_one_text(name):
+    speaker, history = SPEAKERS[name], [UserMessage("Type.")]
+    with speaker.stand_in([speaker.type("abc"), speaker.done]) as vendor:
+        model = model_at(vendor, speaker.model)
+        reply = await ask(model)
+        (call,) = calls(reply)
+        for n in range(75):
+            history += [replace(call, id=f"c{n}", action=Type(text=f"word {n}")), Result(f"c{n}")]
+        history += [*[UserMessage("Go on.", aside=True)] * 60, *answered(reply)]
+        await model.reply(Request(history, SCREEN, pruned=True))
+    sent = json.dumps(vendor.requests[1].body, ensure_ascii=False)
+    assert "“word 0”.\\nEarlier action: Type “word 1”" in sent and "word 74" in sent

@@ -24,6 +24,8 @@ from cua_nb.models.conversation import (
 from cua_nb.models.geometry import Size, View, as_pair, resized
 from cua_nb.screen import Screenshot
 
+_STRIDE = 30
+
 Translate = Callable[[], Sequence[Json]]
 """Gives the fields of the actions that one vendor call stands for, or raises `InvalidAction`."""
 
@@ -85,21 +87,43 @@ class Scene:
         return item.raw.data if item.raw and item.raw.dialect == self._tag else None
 
     def turns(self, sendable: Callable[[Turn], bool] = bool) -> Iterator[UserMessage | Turn]:
-        """The conversation. A turn that another model made, or not `sendable`, is retold."""
+        """The conversation. A turn that is old, another model's or not `sendable` is retold."""
         results = {i.call_id: i for i in self.request.items if isinstance(i, Result)}
+        old, position = self._old_items(), 0
+        story: list[str] = []  # Old turns in a row make one message.
         for kind, group in itertools.groupby(self.request.items, _kind):
-            items = list(group)
+            items, is_old = list(group), position < old
+            position += len(items)
+            said = [item for item in items if isinstance(item, Output)]
+            answers = [
+                (call, results.get(call.id) or Result(call.id, "Not executed.", error=True))
+                for call in said
+                if isinstance(call, Call)
+            ]
+            if is_old and answers and not any(result.screenshot for _, result in answers):
+                story += (message.text for message in self._retold(said, answers))
+                continue
+            if story and kind is not Result:
+                yield UserMessage("\n".join(story), aside=True)
+                story = []
             yield from (item for item in items if isinstance(item, UserMessage))
-            if kind is None:
-                said = [item for item in items if isinstance(item, Output)]
-                answers = [
-                    (call, results.get(call.id) or Result(call.id, "Not executed.", error=True))
-                    for call in said
-                    if isinstance(call, Call)
-                ]
+            if said:
                 ours = all(call.raw and call.raw.dialect == self._tag for call, _ in answers)
                 turn = Turn([i for i in said if not _continues(i)], _joined(answers))
                 yield from [turn] if ours and sendable(turn) else self._retold(said, answers)
+
+    def _old_items(self) -> int:
+        """How many items lie well before the oldest screenshot.
+
+        litellm's time for a request grows with its number of blocks, so these go as one text.
+        The number moves in strides, and only with pruning, which spoils the cache anyway.
+        """
+        pictured = (
+            position
+            for position, item in enumerate(self.request.items)
+            if isinstance(item, UserMessage | Result) and item.screenshot
+        )
+        return (next(pictured, 0) // _STRIDE - 1) * _STRIDE if self.request.pruned else 0
 
     def _retold(
         self, said: list[Output], answers: list[tuple[Call, Result]]
