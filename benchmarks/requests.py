@@ -53,7 +53,8 @@ async def measure(name):
             screen, began = screenshot(step), time.process_time()
             reply = await model.reply(Request(tuple(context.items), screen, pruned=context.pruned))
             times.append(1000 * (time.process_time() - began))
-            received = vendor.requests.pop()
+            # The body is let go, but the stand-in numbers its calls by the length of this list.
+            received, vendor.requests[-1] = vendor.requests[-1], None
             sizes.append(received.size / 1e6)
             if step <= CACHED_STEPS:
                 now = prompt(received.body)
