@@ -49,8 +49,12 @@ async def test_x11vnc_types_a_little_unicode(tmp_path):
 
 async def test_text_that_no_window_takes_is_an_error(machine):
     async with Computer("vnc", port=machine.vnc_port, password=PASSWORD) as computer:
+        owner = machine.spawn("sh", "-c", "echo theirs | xclip -quiet -selection clipboard")
+        await eventually(computer.get_clipboard, "theirs\n")
         with pytest.raises(ComputerError, match="did not take it"):
             await computer.type("é")
+        assert await computer.get_clipboard() == "theirs\n"
+        end(owner)
 
 
 async def test_stopping_lets_go_of_held_keys(machine):

@@ -126,6 +126,9 @@ class RfbDriver(Driver):
     async def _type_foreign(self, line: str) -> None:
         """Paste part of a line that holds characters outside ASCII."""
         kept = await self.get_clipboard()
+        self._clipboard.set(line)
+        await self._let_apps_catch_up()
+        # On taking the clipboard from a program the server may fetch it, which is not the paste.
         await self.set_clipboard(line)
         try:
             for key, down in (("shift", 1), ("insert", 1), ("insert", 0), ("shift", 0)):
