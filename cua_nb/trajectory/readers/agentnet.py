@@ -35,7 +35,7 @@ def read_agentnet(task: Json, folder: Entry) -> Recording:
             Move(
                 as_text(value.get("code"), step.get("action")),
                 before=Picture(image, folders) if image else None,
-                reasoning=paragraphs(*(as_text(value.get(name)) for name in _THOUGHTS)),
+                reasoning=paragraphs(*map(value.get, _THOUGHTS)),
                 error="Labelled as incorrect." if value.get("last_step_correct") is False else None,
             )
         )

@@ -9,6 +9,9 @@ _NAME = (
     r"|(?:access|auth|api|session|hf)[_-]?token)|authorization)"
 )
 _FIELD = re.compile(rf'"{_NAME}\\?"\s*:\s*\\?"(?:Bearer )?([^"\\]{{8,4096}})', re.IGNORECASE)
+_ENDINGS = [
+    word + quote for word in ("key", "token", "secret", "authorization") for quote in ('"', '\\"')
+]
 _SHAPES = re.compile(
     r"(?<![\w-])(?:sk-[\w-]{20,}|AIza[\w-]{30,}|(?:hf|ghp|gho|gsk|github_pat)_\w{30,}"
     r"|xai-\w{30,}|AKIA[A-Z0-9]{16})"
@@ -27,7 +30,9 @@ class Credentials:
 
     def learn(self, json_text: str) -> None:
         """Remember the value of every field that is named like a key."""
-        self._found.update(_FIELD.findall(json_text))
+        lower = json_text.lower()  # Plain search rules out most text far sooner than `_FIELD`.
+        if any(ending in lower for ending in _ENDINGS):
+            self._found.update(_FIELD.findall(json_text))
 
     def hide(self, text: str) -> str:
         if len(self._found) > _MOST_SOUGHT:  # Seeking each would take the square of the time.

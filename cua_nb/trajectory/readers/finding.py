@@ -183,12 +183,13 @@ class _Lines:
         self._stream: IO[bytes] | None = None
 
     def runs(self) -> Iterator[Source]:
+        name = str(self._file)
         with self._file.open(MAX_LINES_BYTES) as stream:
             for number, offset in enumerate(line_offsets(stream, self._file), 1):
-                path = Path(f"{self._file}#{number}")
-                yield Foreign(path, functools.partial(self._read, offset, path))
+                place = f"{name}#{number}"
+                yield Foreign(place, functools.partial(self._read, offset, place))
 
-    def _read(self, offset: int, path: Path, documents: Documents) -> Recording:
+    def _read(self, offset: int, place: str, documents: Documents) -> Recording:
         with self._lock, self._file.translating():
             if not self._stream:
                 stack = ExitStack()
@@ -196,5 +197,5 @@ class _Lines:
                 finalize(self, stack.close)
             self._stream.seek(offset)
             text = self._stream.readline().decode("utf-8-sig").rstrip()
-        document = documents.parse(text, path, partial=True)
+        document = documents.parse(text, place, partial=True)
         return formats.read_document(document, self._file, documents)

@@ -33,8 +33,14 @@ class Own:
 
 @dataclass(frozen=True, slots=True)
 class Foreign:
-    path: Path
+    """`place` may be text, as a `Path` for each line of a large file is slow to make."""
+
+    place: Path | str
     read: Callable[[Documents], Recording]
+
+    @property
+    def path(self) -> Path:
+        return Path(self.place)
 
     def open(self) -> Trajectory:
         documents = Documents()

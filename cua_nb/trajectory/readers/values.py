@@ -21,7 +21,10 @@ def as_objects(value: object) -> list[Json]:
 
 def as_text(*values: object) -> str:
     """The first that is text, and not empty."""
-    return next((value for value in values if value and isinstance(value, str)), "")
+    for value in values:
+        if value and isinstance(value, str):
+            return value
+    return ""
 
 
 def as_prose(value: object) -> str:
@@ -33,9 +36,12 @@ def as_number(*values: object) -> float | None:
     """The first that is a finite number, or spells one."""
     for value in values:
         if isinstance(value, int | float | str):
-            with contextlib.suppress(ValueError, OverflowError):
-                if math.isfinite(number := float(value)):
-                    return number
+            try:
+                number = float(value)
+            except (ValueError, OverflowError):
+                continue
+            if math.isfinite(number):
+                return number
     return None
 
 
@@ -76,5 +82,7 @@ def as_usage(value: object) -> Usage:
     )
 
 
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(dict.fromkeys(text.strip() for text in texts if text.strip()))
+def paragraphs(*texts: object) -> str:
+    """Those that are text, each once."""
+    found = [text.strip() for text in texts if isinstance(text, str)]
+    return "\n\n".join(filter(None, dict.fromkeys(found)))
