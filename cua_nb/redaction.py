@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -74,11 +75,19 @@ def protect(value: str | None) -> None:
         _replace(value, HIDDEN)
 
 
+def protect_environment() -> None:
+    """`protect` the vendors' keys in the environment, used or not: a tool may print them."""
+    for name, value in os.environ.items():
+        if re.search(r"_(API_KEY|AUTH_TOKEN|SECRET_ACCESS_KEY)$", name):
+            protect(value.strip())
+
+
 def _replace(value: str, replacement: str) -> None:
     """Also as errors, JSON and URLs spell it."""
     global _pattern
-    quoted = repr(value)[1:-1], repr(value + '"')[1:-2], json.dumps(value)[1:-1]
-    for spelling in (value, *quoted, quote(value, safe=""), quote_plus(value)):
+    quoted = repr(value), json.dumps(value), json.dumps(value, ensure_ascii=False)
+    escaped = [text[1:-1] for text in quoted] + [repr(value + '"')[1:-2]]
+    for spelling in (value, *escaped, quote(value, safe=""), quote_plus(value)):
         _replacements[spelling] = replacement
     values = map(re.escape, sorted(_replacements, key=len, reverse=True))
     _pattern = re.compile("|".join([PLACEHOLDER.pattern, *values]))

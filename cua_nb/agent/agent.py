@@ -20,7 +20,7 @@ from cua_nb.models.base import Model, ModelOptions, Request
 from cua_nb.models.conversation import Item, UserMessage, current_task
 from cua_nb.models.registry import default_model, resolve
 from cua_nb.models.scripted import FunctionModel
-from cua_nb.redaction import protect
+from cua_nb.redaction import protect, protect_environment
 
 MAX_TASK = 200_000
 """The most characters in a task."""
@@ -79,6 +79,7 @@ class ComputerAgent:
         _at_least(0, max_retries=max_retries, screenshot_delay=screenshot_delay)
         _at_least(1, only_n_most_recent_images=only_n_most_recent_images, max_steps=max_steps)
         protect(api_key)
+        protect_environment()
         options = ModelOptions(
             api_key=api_key,
             api_base=api_base,

@@ -146,25 +146,14 @@ class ComputerAgent:
 
         Args:
             after: Carry on this governed run's conversation, instead of the agent's own.
-            close: Close the agent's connections when the run ends.
+            close: Close the agent's connections when the run ends, or fails to start.
         """
-        if not isinstance(task, str):
-            raise UsageError(f"A governed agent takes text, not {type(task).__name__}.")
-        if after:
-            self.session_id = Oversight.of(after).session_id
-        resources = await self.load()
-        after = after or self._last
-        if after and after.ended and len(after.messages) < Oversight.of(after).stored:
-            after, self._resumes = None, True  # It was blocked part of the way through its history.
-        history, problems = ([], {}) if after else await self._history(resources)
-        stored = len(after.messages if after else history)
-        then = self._disconnect if close else None
-        oversight = Oversight(resources, self.session_id, stored, problems, then)
-        messages = [*history, {"role": "user", "content": task}]
-        agent = self._plain_agent(resources, oversight)
-        self._last = agent.start(messages, step=step, breakpoint=breakpoint, after=after)
-        oversight.watch(self._last)
-        return self._last
+        try:
+            return await self._start(task, step, breakpoint, after, close)
+        except BaseException:
+            if close:
+                await self._disconnect()
+            raise
 
     async def load(self) -> Resources:
         """Fetch and connect, unless that is done. Entering the agent or starting a turn does it."""
@@ -184,6 +173,27 @@ class ComputerAgent:
 
     def __repr__(self) -> str:
         return f"<AgentOS agent {self.settings.agent_id}, session {self.session_id}>"
+
+    async def _start(
+        self, task: str, step: bool, breakpoint: Breakpoint | None, after: Run | None, close: bool
+    ) -> Run:
+        if not isinstance(task, str):
+            raise UsageError(f"A governed agent takes text, not {type(task).__name__}.")
+        if after:
+            self.session_id = Oversight.of(after).session_id
+        resources = await self.load()
+        after = after or self._last
+        if after and after.ended and len(after.messages) < Oversight.of(after).stored:
+            after, self._resumes = None, True  # It was blocked part of the way through its history.
+        history, problems = ([], {}) if after else await self._history(resources)
+        stored = len(after.messages if after else history)
+        then = self._disconnect if close else None
+        oversight = Oversight(resources, self.session_id, stored, problems, then)
+        messages = [*history, {"role": "user", "content": task}]
+        agent = self._plain_agent(resources, oversight)
+        self._last = agent.start(messages, step=step, breakpoint=breakpoint, after=after)
+        oversight.watch(self._last)
+        return self._last
 
     async def _disconnect(self) -> None:
         resources, self._resources = self._resources, None
@@ -227,8 +237,4 @@ async def start_run(
 ) -> Run:
     """One governed run, whose connections close when it ends. `options` are `ComputerAgent`'s."""
     agent = ComputerAgent(**options)
-    try:
-        return await agent.start(task, step=step, breakpoint=breakpoint, after=after, close=True)
-    except BaseException:
-        await agent.aclose()
-        raise
+    return await agent.start(task, step=step, breakpoint=breakpoint, after=after, close=True)

@@ -104,6 +104,11 @@ class _ThroughEgress(Backend):
         return json.loads(content)
 
     async def send(self, body: Json, report: Report) -> Json:
+        if self._egress.client.is_closed:
+            raise ModelError(
+                "This model belongs to a governed agent that is closed. To carry on under its "
+                "policies, add --agentos or use cua_nb.agentos.ComputerAgent."
+            )
         url = f"{self._egress.settings.llm_url}{self.path}"
         body = {**body, "model": self._wire_name}
         headers = dict(self.headers) | body.pop("extra_headers", {})

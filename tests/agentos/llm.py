@@ -5,6 +5,9 @@ import re
 import secrets
 
 from tests.agentos.loopback import Answer, refusal
+from tests.standins.anthropic import Anthropic, _signature
+from tests.standins.openai import Chat
+from tests.standins.server import Invalid, Received, require
 
 
 def click(x, y):
@@ -30,45 +33,44 @@ class Llm:
     def answer(self, request, path):
         read, write = _FORMATS[path]
         try:
-            assert not request.json.get("stream"), "the proxy does not stream"
+            require(not request.json.get("stream"), "the proxy does not stream")
             tools = read(request)
-            assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in tools), "tool name"
-            assert all(schema["type"] == "object" for schema in tools.values()), "tool schema"
-        except (AssertionError, LookupError) as error:
-            return refusal(400, repr(error))
+            for name, schema in tools.items():
+                require(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name), "bad tool name")
+                require(schema["type"] == "object", "bad tool schema")
+        except Invalid as error:
+            return refusal(400, str(error))
         turn = self._turns.pop(0) if self._turns else "Done."
         if isinstance(turn, Answer):
             return turn
         if isinstance(turn, str):
-            return Answer(write(turn, []))
+            return Answer(write(request.json, turn, []))
         calls = []
         for name, arguments in turn if isinstance(turn, list) else [turn]:
             schema = tools[name]
             self.call_ids.append(f"toolu_{secrets.token_hex(6)}")
             given = arguments(schema) if callable(arguments) else arguments
             calls.append((self.call_ids[-1], name, given))
-        return Answer(write(None, calls))
+        return Answer(write(request.json, None, calls))
+
+
+def _check(vendor, path, request):
+    """The vendors' stand-ins know requests only in their streamed form."""
+    vendor.check(Received(path, request.headers, request.json | {"stream": True}, 0, 0))
+    return request.json["tools"]
 
 
 def _read_messages(request):
-    body, unanswered = request.json, []
-    assert request.headers["anthropic-version"] and body["max_tokens"]
-    assert "block_binding" not in body.get("thinking", {}), "that needs a beta header"
-    for position, message in enumerate(body["messages"]):
-        assert message["role"] == ("user", "assistant")[position % 2], "roles must alternate"
-        blocks = message["content"]
-        assert blocks and all(block.get("text", "x").strip() for block in blocks), "empty content"
-        answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        assert answered == unanswered, "each tool_use needs its tool_result"
-        unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
-    assert message["role"] == "user"
-    assert not any("type" in tool for tool in body["tools"]), "only custom tools pass"
-    return {tool["name"]: tool["input_schema"] for tool in body["tools"]}
+    tools = _check(Anthropic(), "/v1/messages", request)
+    require(request.headers.get("anthropic-version"), "anthropic-version is required")
+    require("block_binding" not in request.json.get("thinking", {}), "that is a beta feature")
+    require(not any("type" in tool for tool in tools), "only custom tools pass")
+    return {tool["name"]: tool["input_schema"] for tool in tools}
 
 
-def _write_messages(text, calls):
+def _write_messages(body, text, calls):
     uses = [{"type": "tool_use", "id": id, "name": name, "input": args} for id, name, args in calls]
-    thought = {"type": "thinking", "thinking": "", "signature": "signed"}
+    thought = {"type": "thinking", "thinking": "", "signature": _signature("", body["messages"])}
     return {
         "type": "message",
         "role": "assistant",
@@ -79,20 +81,11 @@ def _write_messages(text, calls):
 
 
 def _read_completions(request):
-    unanswered = []
-    for message in request.json["messages"]:
-        if message["role"] == "tool":
-            assert message["tool_call_id"] == unanswered.pop(0)
-            assert isinstance(message["content"], str), "a tool's message holds only text"
-        else:
-            assert not unanswered, "each tool call needs its tool message"
-            unanswered = [call["id"] for call in message.get("tool_calls", ())]
-    assert not unanswered
-    functions = [tool["function"] for tool in request.json["tools"]]
+    functions = [tool["function"] for tool in _check(Chat(), "/v1/chat/completions", request)]
     return {function["name"]: function["parameters"] for function in functions}
 
 
-def _write_completions(text, calls):
+def _write_completions(body, text, calls):
     uses = [
         {"id": id, "type": "function", "function": {"name": name, "arguments": json.dumps(args)}}
         for id, name, args in calls

@@ -172,6 +172,13 @@ async def test_each_call_of_a_turn_is_checked_under_the_models_id(proxy):
     ]
 
 
+async def test_a_governed_model_cannot_be_carried_on_unchecked(proxy):
+    governed = await (await start_run("Hello"))
+    plain = await PlainAgent(governed.model).start("salaries", after=governed)
+    assert (plain.status, len(proxy.to("llm"))) == ("failed", 1)
+    assert "--agentos" in plain.error
+
+
 async def test_an_unchecked_conversation_cannot_be_carried_on(proxy):
     plain = await PlainAgent(ScriptedModel([])).start("salaries")
     with pytest.raises(UsageError, match="has not checked"):

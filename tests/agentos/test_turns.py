@@ -168,7 +168,7 @@ async def test_signed_thinking_goes_back_until_a_screenshot_is_pruned(proxy, boa
     proxy.llm.script(click(10, 10), click(20, 20))
     run = await (await start_run("Click", tools=[board.computer], only_n_most_recent_images=2))
     assert run.status == "completed", run.error
-    assert [b"signed" in request.body for request in proxy.to("llm")] == [False, True, False]
+    assert [b"signature" in request.body for request in proxy.to("llm")] == [False, True, False]
 
 
 async def test_a_failed_turn_raises(proxy):

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from cua_nb import Computer, ComputerAgent, ScriptedModel, Secret, Trajectory
+from cua_nb.agent.tools import MAX_OUTPUT
 from cua_nb.errors import UsageError
 from cua_nb.redaction import protect, redact, redact_json
 from tests.support.board import Board, click, type_
@@ -20,7 +21,8 @@ def start(board, turns, task, **options):
 def test_a_secret_is_hidden_in_each_spelling():
     value = "p\\ä \"s'/w 1"
     secret = Secret(value, "spelt")
-    for spelling in (value, repr(value), json.dumps(value), quote_plus(value)):
+    as_json = json.dumps(value), json.dumps(value, ensure_ascii=False)
+    for spelling in (value, repr(value), quote_plus(value), *as_json):
         assert redact(spelling).strip("'\"") == f"{secret}" == "<secret:spelt>"
     assert value not in repr(vars(secret))
 
@@ -35,6 +37,16 @@ def test_a_vnc_password_of_eight_is_hidden_and_a_dummy_key_is_not():
     for value in ("vn9c-pwd", "not-needed"):
         protect(value)
     assert redact("vn9c-pwd not-needed") == "[hidden] not-needed"
+
+
+async def test_a_tool_cannot_spill_the_key_of_a_vendor_that_is_not_in_use(monkeypatch):
+    def dump() -> str:
+        return "x" * (MAX_OUTPUT - 12) + "unus3d-vendor-key"
+
+    monkeypatch.setenv("SOME_API_KEY", "unus3d-vendor-key")
+    model = ScriptedModel([{"type": "function", "name": "dump"}])
+    run = await ComputerAgent(model, [dump]).start("Dump")
+    assert run.trajectory[0].output.lstrip("x") == "[hidden]"
 
 
 @pytest.mark.parametrize("arguments", [("",), ("a\nb",), (1234,), ("value", "no spaces")])

@@ -23,6 +23,7 @@ from cua_nb.agentos.settings import VARIABLES, Settings, variable
 from cua_nb.agentos.toolbox import Toolbox
 from cua_nb.callbacks.telemetry import configured_telemetry
 from cua_nb.errors import CuaError
+from cua_nb.redaction import protect_environment
 from cua_nb.redaction import redact as hide_secrets
 
 Prompt = str | AsyncIterable[Json]
@@ -65,6 +66,7 @@ class Watch:
         redact: Callable[[str], str] | None = None,
         **options: Any,
     ) -> None:
+        protect_environment()
         given = {name: options.pop(name, None) for name in VARIABLES}
         remote = any(given[name] or variable(name) for name in ("guardrails_url", "telemetry_url"))
         self._settings = Settings.load(given, required=["api_key"] * remote)
