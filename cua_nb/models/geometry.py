@@ -5,13 +5,12 @@ import math
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
-from cua_nb.actions import Point, shorten
+from cua_nb.actions import PIXELS_PER_NOTCH, Point, shorten
 from cua_nb.errors import InvalidAction
 from cua_nb.screen import Screenshot
 
 Size = tuple[int, int]
 
-PIXELS_PER_NOTCH = 100
 """About how far one wheel notch scrolls a page."""
 
 WAYS = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}

@@ -11,7 +11,7 @@ _AGENT_ARGUMENTS = (
     "only_n_most_recent_images", "use_prompt_caching", "instructions", "trajectory_dir",
     "max_trajectory_budget", "max_steps", "telemetry_enabled", "verbosity", "api_key", "api_base",
     "trust_remote_code", "prices", "temperature", "max_tokens", "dialect", "grounder",
-    "tool_version",
+    "tool_version", "blackout",
 )  # fmt: skip
 _OURS_TO_SET = ("messages", "input", "contents", "stream", "num_retries")
 

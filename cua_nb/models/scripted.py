@@ -78,11 +78,20 @@ class ScriptedModel(Model):
 
 
 def turns_taken(items: Sequence[Item]) -> int:
-    """How many turns these items answer. One that met a stale screen is to be taken again."""
+    """How many turns these items answer.
+
+    One that met a stale screen is to be taken again, and those that a fork replayed are not ours.
+    """
     return sum(
-        isinstance(item, Result) and not item.stale
+        isinstance(item, Result) and not item.stale and not _replayed(earlier)
         for earlier, item in itertools.pairwise(items)
         if not isinstance(earlier, Result)
+    )
+
+
+def _replayed(item: Item) -> bool:
+    return (
+        isinstance(item, Call) and item.raw is not None and item.raw.dialect in ("replay", "fork")
     )
 
 

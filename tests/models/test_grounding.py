@@ -54,7 +54,7 @@ async def locate(description):
         ('"Delete" beside "Grace"', (400, 150)),
         ("the Delete button next to Linus", (400, 220)),
         ('"Delete" above "Preferences"', (400, 220)),
-        ("“preferenses”", (400, 300)),
+        ("“prefrences”", (400, 300)),
     ],
 )
 async def test_ocr_finds(description, point):
@@ -66,6 +66,8 @@ async def test_ocr_finds(description, point):
     [
         ('"Delete"', "is in 2 places"),
         ('"Option B"', "nearest text"),
+        ('"Linux"', "nearest text"),
+        ('"Grave"', "nearest text"),
         ('third "Delete"', "number 3"),
     ],
 )

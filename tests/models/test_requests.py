@@ -11,7 +11,7 @@ import pytest
 from cua_nb.errors import MissingDependency, ModelError, UsageError
 from cua_nb.models.base import ModelOptions
 from cua_nb.models.registry import default_model, resolve
-from tests.models.asking import ask, model_at
+from tests.models.asking import answered, ask, model_at
 from tests.models.speakers import SPEAKERS
 from tests.standins.anthropic import Anthropic, use
 from tests.standins.server import KEY, Ending, Failure
@@ -127,7 +127,7 @@ async def test_cost(name, prices, cost):
 
 WATCHED = """
 import asyncio, os, sys
-from tests.models.asking import ask, model_at
+from tests.models.asking import answered, ask, model_at
 from tests.models.speakers import SPEAKERS
 assert not {"litellm", "rapidocr", "torch"} & sys.modules.keys()
 ports, elsewhere = set(), []
@@ -155,3 +155,14 @@ def test_litellm_is_lazy_quiet_and_keeps_to_the_endpoint():
     environment["PYTHONPATH"] = str(Path(__file__).parents[2])
     done = subprocess.run([sys.executable, "-c", WATCHED], env=environment, capture_output=True)
     assert (done.returncode, done.stdout.decode(), done.stderr.decode()) == (0, "", "")
+
+
+async def test_a_server_that_reuses_call_ids_gets_each_turns_own_result():
+    with Anthropic([use("screenshot"), "Done."]) as vendor:
+        model = model_at(vendor, CLAUDE)
+        reply = await ask(model)
+        await ask(
+            model, *answered(reply, None, text="first"), *answered(reply, None, text="second")
+        )
+    sent = str(vendor.requests[-1].body["messages"])
+    assert (sent.count("first"), sent.count("second")) == (1, 1)

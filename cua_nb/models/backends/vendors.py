@@ -1,11 +1,10 @@
 """Vendors' keys, and their current and retired models."""
 
 import os
-import re
 from typing import NamedTuple
 
 from cua_nb.errors import ModelError
-from cua_nb.redaction import protect
+from cua_nb.redaction import protect, protect_environment
 
 
 class Vendor(NamedTuple):
@@ -38,9 +37,7 @@ def from_environment(names: tuple[str, ...]) -> str | None:
 
 def credentials(model: str, key: str | None, base: str | None) -> dict[str, str]:
     """litellm's ``api_key`` and ``api_base``. For other providers it finds its own."""
-    for name, value in os.environ.items():
-        if re.search(r"_(API_KEY|AUTH_TOKEN|SECRET_ACCESS_KEY)$", name):
-            protect(value.strip())
+    protect_environment()
     key = (key or "").strip()
     if vendor := VENDORS.get(model.partition("/")[0]):
         base = base or from_environment(vendor.bases)

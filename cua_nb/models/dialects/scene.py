@@ -88,11 +88,13 @@ class Scene:
 
     def turns(self, sendable: Callable[[Turn], bool] = bool) -> Iterator[UserMessage | Turn]:
         """The conversation. A turn that is old, another model's or not `sendable` is retold."""
-        results = {i.call_id: i for i in self.request.items if isinstance(i, Result)}
+        groups = [(kind, list(run)) for kind, run in itertools.groupby(self.request.items, _kind)]
         old, position = self._old_items(), 0
         story: list[str] = []  # Old turns in a row make one message.
-        for kind, group in itertools.groupby(self.request.items, _kind):
-            items, is_old = list(group), position < old
+        for (kind, items), (_, following) in itertools.pairwise([*groups, (None, [])]):
+            # Some servers give every call the same id, so look no further than this turn.
+            results = {item.call_id: item for item in following if isinstance(item, Result)}
+            is_old = position < old
             position += len(items)
             said = [item for item in items if isinstance(item, Output)]
             answers = [

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cua_nb.actions import quote
-from cua_nb.errors import InvalidAction, ModelError, UsageError
+from cua_nb.errors import InvalidAction, ModelError
 from cua_nb.models.backends import weights
 from cua_nb.models.backends.retries import with_retries
 from cua_nb.models.backends.vendors import from_environment
@@ -23,7 +23,7 @@ _GRID = 1_000_000
 
 class Moondream(Grounder):
     name = "moondream3"
-    note = "Moondream 3's weights are under the Business Source License 1.1."
+    note = "Moondream 3 runs its makers' code, and is under the Business Source License 1.1."
 
     def __init__(self, options: ModelOptions) -> None:
         self._options = options
@@ -37,14 +37,9 @@ class Moondream(Grounder):
         return self.free
 
     async def prepare(self, report: Report = ignore_progress) -> None:
-        if self._options.api_base or self._model:
-            return
-        if not self._options.trust_remote_code:
-            raise UsageError(
-                f"moondream3 runs code from {_REPOSITORY}. Read it and pass trust_remote_code=True,"
-                ' or name a Moondream server: grounder={"api_base": "http://localhost:2020/v1"}.'
-            )
-        self._model = await weights.load(_REPOSITORY, "local", _open, report)
+        # Naming moondream3 names this one repository, which works only through its own code.
+        if not (self._options.api_base or self._model):
+            self._model = await weights.load(_REPOSITORY, "local", _open, report)
 
     async def locate(self, screen: Screenshot, description: str, report: Report) -> Location:
         body = {"image_url": screen.data_url, "object": description}

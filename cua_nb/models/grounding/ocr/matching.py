@@ -91,7 +91,10 @@ def _span(line: Line, start: int, end: int) -> Rect:
 
 
 def _one_off(wanted: str, read: str) -> bool:
-    """Whether they differ by one letter of a long word. "Plan A" is not nearly "Plan B"."""
+    """Whether they differ by a slip inside a long word: a letter lost, doubled or swapped.
+
+    Another letter or ending makes another word: "Maria" is not "Mario", nor "Delete" "Deleted".
+    """
     ours, theirs = (re.findall(r"\w+", _plain(text)) for text in (wanted, read))
     if len(ours) != len(theirs):
         return False
@@ -100,6 +103,8 @@ def _one_off(wanted: str, read: str) -> bool:
         return bool(ours) and not differing
     a, b = differing[0]
     if min(len(a), len(b)) < _SHORTEST_NEAR_WORD or not (a + b).isalpha():
+        return False
+    if (a[0], a[-1]) != (b[0], b[-1]) or (len(a) == len(b) and sorted(a) != sorted(b)):
         return False
     shared = sum(block.size for block in difflib.SequenceMatcher(None, a, b).get_matching_blocks())
     return max(len(a), len(b)) - shared == 1
