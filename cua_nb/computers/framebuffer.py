@@ -59,8 +59,8 @@ class Framebuffer:
                     changed.append((box.moved(x, y), mask[box.slices]))
                     self._shot = None
         if changed:
+            self.changes.notify([box for box, _ in changed])  # First: a person is waiting for it.
             self.activity.note_change(changed)
-            self.changes.notify([box for box, _ in changed])
 
     def show(self, pixels: Pixels) -> None:
         """Apply a picture of the whole screen, whatever its size."""

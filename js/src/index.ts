@@ -3,7 +3,7 @@ import { Channel } from "./channel";
 import { div, say } from "./dom";
 import { fillSlots, hideRecord, watchKernel } from "./page";
 import type { Traits } from "./protocol";
-import { type Overview, runsTable } from "./runs/runs";
+import { runsTable } from "./runs/runs";
 import { stepper } from "./stepper/stepper";
 import { viewer } from "./viewer/viewer";
 
@@ -15,9 +15,9 @@ function mount(model: AnyModel<Traits>, host: HTMLElement, signal: AbortSignal) 
   root.classList.add("tex2jax_ignore", "mathjax_ignore");
   root.dataset.lmSuppressShortcuts = "true";
   host.replaceChildren(root);
-  const overview = (model as unknown as AnyModel<{ overview?: Overview }>).get("overview");
-  if (overview) runsTable(root, channel, overview);
-  else (channel.get("kind") === "viewer" ? viewer : stepper)(root, channel);
+  const kind = channel.get("kind");
+  if (kind === "runs") runsTable(root, channel, channel.get("overview"));
+  else (kind === "viewer" ? viewer : stepper)(root, channel);
   root.append(toast(channel));
   signal.addEventListener("abort", () => root.remove());
   hideRecord(channel.get("token"), signal);

@@ -1,5 +1,7 @@
 // What the kernel sends. cua_nb/notebook/step_data.py and run_view.py make these.
 
+import type { Overview } from "./runs/runs";
+
 export type Point = [x: number, y: number];
 export type Size = [width: number, height: number];
 export type Action = { type: string; [field: string]: unknown };
@@ -53,7 +55,7 @@ export interface Question {
 }
 
 export interface RunState {
-  status: "running" | "paused" | "completed" | "stopped" | "failed" | "unfinished";
+  status: "running" | "paused" | "completed" | "stopped" | "failed" | "unfinished" | "recorded";
   count: number;
   revision: number;
   totals: string;
@@ -72,7 +74,8 @@ export interface RunState {
 }
 
 export interface Traits {
-  kind: "viewer" | "stepper";
+  kind: "viewer" | "stepper" | "runs";
+  overview: Overview;
   token: string;
   screen: ScreenState | null | undefined;
   side: boolean;
@@ -86,6 +89,8 @@ export interface Frame {
   number: number;
   size: Size;
   at: [x: number, y: number, width: number, height: number][];
+  /** The buffers hold RGBA pixels, not image files. */
+  raw: boolean;
 }
 
 export interface Messages {

@@ -29,7 +29,12 @@ class Browser:
         return self.picture.tobytes() == self.screen.snapshot().image.tobytes()
 
     def _receive(self, message, buffers):
-        images = [Image.open(io.BytesIO(buffer)) for buffer in buffers]
+        images = [
+            Image.frombytes("RGBA", at[2:], data)
+            if message["raw"]
+            else Image.open(io.BytesIO(data))
+            for data, at in zip(buffers, message["at"], strict=True)
+        ]
         self.frames.append([(image.format, image.size) for image in images])
         for image, (x, y, width, height) in zip(images, message["at"], strict=True):
             self.picture.paste(image.resize((width, height)), (x, y))
@@ -41,7 +46,7 @@ class Browser:
 async def browser():
     browser = Browser()
     browser.stream.start()
-    await until(lambda: len(browser.frames) == 2)
+    await until(lambda: len(browser.frames) == 1)
     browser.frames.clear()
     yield browser
     browser.stream.stop()
@@ -50,10 +55,17 @@ async def browser():
 async def test_small_changes_go_exactly_and_motion_is_made_exact_once_still(browser):
     browser.paint(10, 20, 30, 40)
     await until(browser.exact)
+    browser.paint(10, 20, 200, 100)
+    await until(browser.exact)
     browser.paint(0, 0, 800, 600)
     await until(browser.exact)
     await asyncio.sleep(0.3)
-    assert browser.frames == [[("PNG", (30, 40))], [("JPEG", (800, 600))], [("PNG", (800, 600))]]
+    assert browser.frames == [
+        [(None, (30, 40))],
+        [("PNG", (200, 100))],
+        [("JPEG", (800, 600))],
+        [("PNG", (800, 600))],
+    ]
 
 
 async def test_at_most_two_frames_are_outstanding_and_nothing_is_lost(browser):
@@ -63,7 +75,7 @@ async def test_at_most_two_frames_are_outstanding_and_nothing_is_lost(browser):
         await asyncio.sleep(0.005)
     assert len(browser.frames) == 2
     browser.acknowledging = True
-    browser.stream.acknowledge(4)
+    browser.stream.acknowledge(3)
     await until(browser.exact)
 
 

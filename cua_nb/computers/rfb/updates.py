@@ -1,5 +1,6 @@
 """Decode RFB's framebuffer updates."""
 
+import struct
 import zlib
 
 import numpy as np
@@ -8,12 +9,13 @@ from cua_nb.computers.framebuffer import Framebuffer
 from cua_nb.computers.rfb.wire import ProtocolError, Wire
 from cua_nb.screen import Pixels, Rect, merge
 
-_RAW, _COPY, _ZLIB = 0, 1, 6
+_RAW, _COPY, _RRE, _ZLIB = 0, 1, 2, 6
 _DESKTOP_SIZE, _LAST_RECT, _CURSOR, _LAMPS = -223, -224, -239, -261
 
 # Asking for the cursor's shape keeps the server from painting it into screenshots.
 # TigerVNC ignores Caps Lock and Num Lock from a client that does not ask for their lamps.
-ENCODINGS = (_COPY, _ZLIB, _RAW, _DESKTOP_SIZE, _LAST_RECT, _CURSOR, _LAMPS)
+# Listed after Raw, RRE is used only for areas of one colour.
+ENCODINGS = (_COPY, _ZLIB, _RAW, _RRE, _DESKTOP_SIZE, _LAST_RECT, _CURSOR, _LAMPS)
 
 MAX_PIXELS = 8192 * 8192
 
@@ -54,6 +56,8 @@ class UpdateReader:
         if encoding == _COPY:
             x, y = await self._wire.unpack("HH")
             return self._pixels[self._inside(x, y, width, height).slices]
+        if encoding == _RRE:
+            return await self._fills(width, height)
         if encoding == _RAW:
             data = await self._wire.read(size, size)
         elif encoding == _ZLIB:
@@ -64,6 +68,14 @@ class UpdateReader:
         else:
             raise ProtocolError(f"The VNC server used encoding {encoding}, which was not offered.")
         return np.frombuffer(data, np.uint32).reshape(height, width)
+
+    async def _fills(self, width: int, height: int) -> Pixels:
+        count, background = await self._wire.unpack("I4s")
+        pixels = np.full((height, width), int.from_bytes(background, "little"), np.uint32)
+        fills = await self._wire.read(12 * count, 12 * width * height)
+        for colour, x, y, across, down in struct.iter_unpack(">4sHHHH", fills):
+            pixels[y : y + down, x : x + across] = int.from_bytes(colour, "little")
+        return pixels
 
     def _inside(self, x: int, y: int, width: int, height: int) -> Rect:
         if y + height > self._pixels.shape[0] or x + width > self._pixels.shape[1]:

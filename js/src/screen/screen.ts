@@ -92,20 +92,28 @@ function receiveFrames(channel: Channel, canvas: HTMLCanvasElement, frame: HTMLE
 
   // Pictures decode side by side, but frames must be painted in order.
   let painted = Promise.resolve();
-  const paint = ({ number, size, at }: Frame, pictures: ImageBitmap[]) => {
+  const paint = ({ number, size, at }: Frame, pictures: (ImageBitmap | ImageData)[]) => {
     if (!canvas.dataset.frame || canvas.width !== size[0] || canvas.height !== size[1]) {
       [canvas.width, canvas.height] = size;
       shape(frame, size);
     }
     pictures.forEach((picture, n) => {
-      context.drawImage(picture, ...at[n]!);
+      const [x, y, width, height] = at[n]!;
+      if (picture instanceof ImageData) return context.putImageData(picture, x, y);
+      context.drawImage(picture, x, y, width, height);
       picture.close();
     });
     canvas.dataset.frame = `${number}`;
   };
   channel.on("frame", (message, buffers) => {
     if (!watching) return;
-    const decoding = Promise.all(buffers.map((buffer) => createImageBitmap(new Blob([buffer]))));
+    const decoding = Promise.all(
+      buffers.map((view, n) => {
+        if (!message.raw) return createImageBitmap(new Blob([view]));
+        const bytes = new Uint8ClampedArray(view.buffer, view.byteOffset, view.byteLength);
+        return new ImageData(bytes, message.at[n]![2]);
+      }),
+    );
     painted = painted
       .then(async () => paint(message, await decoding))
       .catch(console.error)

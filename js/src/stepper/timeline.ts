@@ -85,6 +85,7 @@ export function timeline(channel: Channel, steps: Steps, select: (index: number)
 }
 
 function drawChart(chart: HTMLElement, legend: HTMLElement, bars: Bar[]) {
+  chart.hidden = legend.hidden = !bars.length;
   const longest = Math.max(0.001, ...bars.map(([model, computer]) => model + computer));
   const total = bars.reduce((sum, bar) => sum + bar[2], 0);
   const gap = bars.length > 60 ? 0 : 0.04;
