@@ -15,27 +15,30 @@ def to_python(trajectory: Trajectory, computer: str | None = None) -> str:
     """The checks read the recorded screens, so a temporary run is first saved for good."""
     if computer is not None and not computer.isidentifier():
         raise UsageError(f"computer= takes the name of a variable, not {computer!r}.")
-    steps, name = repeatable(trajectory), computer or "replayed"
+    plays, name = repeatable(trajectory), computer or "replayed"
     path = (trajectory.save() if trajectory.temporary else trajectory).short_path
-    secret = any(PLACEHOLDER.search(step.action.get("text", "")) for step in steps)
+    masked = any(isinstance(play.action, actions.HiddenKeys) for play in plays)
+    secret = any(PLACEHOLDER.search(play.action.get("text", "")) for play in plays)
     names = ["Computer"] * (not computer) + ["Secret"] * secret + ["Trajectory"]
-    lines = [f"from cua_nb import {', '.join(names)}", ""]
-    lines.append(f"recorded = Trajectory.open({path!r})")
+    lines = ["from getpass import getpass", ""] * masked
+    lines += [f"from cua_nb import {', '.join(names)}", "", f"recorded = Trajectory.open({path!r})"]
     if not computer:
-        size = next((step.size for step in steps if step.size), None)
+        size = next((play.step.size for play in plays if play.step.size), None)
         display = f"display='{size[0]}x{size[1]}'" if size else ""
         lines.append(f"{name} = Computer({display})")
     lines.append("")
-    for step in steps:
-        lines.append(f"await recorded[{step.index}].expect({name})")
-        if isinstance(step.action, actions.HiddenKeys):
-            prompt = f"The {step.action.count} keys of step {step.index + 1}: "
+    for play in plays:
+        step, action = play.step, play.action
+        if play.first and step.before_image:
+            lines.append(f"await recorded[{step.index}].expect({name})")
+        if isinstance(action, actions.HiddenKeys):
+            prompt = f"The {action.count} keys of step {step.index + 1}: "
             lines.append(f"await {name}.type(getpass({prompt!r}))")
+        elif play.obstacle:
+            lines.append(f"raise NotImplementedError({play.obstacle!r})")
         else:
             comment = f"  # {step.target[:60]!r}" if step.target else ""
-            lines.append(f"await {name}.{_call(step.action)}{comment}")
-    if any(isinstance(step.action, actions.HiddenKeys) for step in steps):
-        lines.insert(0, "from getpass import getpass\n")
+            lines.append(f"await {name}.{_call(action)}{comment}")
     return "\n".join([*lines, name]) + "\n"
 
 

@@ -92,7 +92,8 @@ async def fork(
     If that moment cannot be restored, the run stops and says so; no model is asked.
 
     Args:
-        computer: By default a fresh desktop, which is then ``run.computer``.
+        computer: By default a fresh desktop, which is then ``run.computer``. Of a stopped Lume
+            VM, a clone is used.
         model: By default, the recorded one.
         task: A new prompt, given at that moment.
         action: Do this in place of step `n`, before the model goes on.
@@ -105,6 +106,8 @@ async def fork(
     if computer is None:
         computer = Computer(display=trajectory[0].size)
     computer = require_computer(computer)
+    if computer.provider_type == "lume" and computer.state != "running":
+        computer = await computer.fresh().run()
     options.setdefault("instructions", trajectory.start.instructions)
     agent = ComputerAgent(model or trajectory.model.removeprefix("replay, then "), tools, **options)
     fields = action.to_dict() if isinstance(action, BaseAction) else action

@@ -29,7 +29,7 @@ async def expect(step: Step, computer: Computer, timeout: float | None = None) -
     before = step.before
     if before is None:
         raise Mismatch(f"Step {step.index + 1} has no screenshot to check the screen against.")
-    pixels, points = before.pixels, step.action.points
+    pixels, points = before.pixels, next((a.points for a in step.actions if a.is_input), ())
     ends = [*dict.fromkeys([*points[:1], *points[-1:]])]
     areas = [_surroundings(pixels, point) for point in ends or [_focus(step, pixels)]]
     labels = [Rect.around(point, *_LABEL) for point in ends]

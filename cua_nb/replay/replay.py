@@ -3,9 +3,10 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from cua_nb import actions
+from cua_nb.actions import Action
 from cua_nb.agent.agent import ComputerAgent
 from cua_nb.agent.hooks import Hooks
 from cua_nb.agent.run import Run
@@ -21,14 +22,41 @@ from cua_nb.trajectory.trajectory import Trajectory
 
 logger = logging.getLogger(__name__)
 
+_ENDINGS = ("terminate", "done", "fail")
 
-def repeatable(steps: Iterable[Step]) -> list[Step]:
-    """The steps that gave the computer input. Waits give way to watching the screen."""
-    return [
-        step
-        for step in steps
-        if step.executed and (step.action.is_input or isinstance(step.action, actions.HiddenKeys))
-    ]
+
+class Play(NamedTuple):
+    """One recorded action. Only a step's `first` has a screenshot from just before it."""
+
+    step: Step
+    action: Action
+    first: bool
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why it cannot be repeated."""
+        number = self.step.index + 1
+        if isinstance(self.action, actions.HiddenKeys):
+            return f"The keys of step {number} were not recorded. Type them yourself."
+        if isinstance(self.action, actions.Imported):
+            return (
+                f"Step {number} ({self.action}) is another tool's, and cannot be repeated exactly."
+            )
+        return None
+
+
+def repeatable(steps: Iterable[Step]) -> list[Play]:
+    """What gave the computer input, or may have. Waits give way to watching the screen."""
+    plays = []
+    for step in (step for step in steps if step.executed):
+        found = [
+            action
+            for action in step.actions
+            if action.is_input or isinstance(action, actions.HiddenKeys | actions.Imported)
+            if action.type not in _ENDINGS
+        ]
+        plays += [Play(step, action, n == 0) for n, action in enumerate(found)]
+    return plays
 
 
 class Replayer(Model):
@@ -77,16 +105,16 @@ class Replayer(Model):
             self.position = len(request.items)
         return await self._go_on(request)
 
-    async def _play(self, step: Step, request: Request) -> Reply:
-        if isinstance(step.action, actions.HiddenKeys):
-            raise StopRun(
-                f"The keys of step {step.index + 1} were not recorded. Type them yourself."
-            )
-        request.report(Progress("notice", f"Waiting for the screen of step {step.index + 1}…"))
-        await matching.expect(step, self._computer, self._timeout)
+    async def _play(self, play: Play, request: Request) -> Reply:
+        step = play.step
+        if play.obstacle:
+            raise StopRun(play.obstacle)
+        if play.first:
+            request.report(Progress("notice", f"Waiting for the screen of step {step.index + 1}…"))
+            await matching.expect(step, self._computer, self._timeout)
         raw = Raw("replay", None)
         return Reply(
-            [Call(step.action, target=step.target, safety_checks=step.safety_checks, raw=raw)]
+            [Call(play.action, target=step.target, safety_checks=step.safety_checks, raw=raw)]
         )
 
     def _went_wrong(self, problem: StopRun) -> None:
