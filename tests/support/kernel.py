@@ -44,7 +44,9 @@ class Kernel:
     def __init__(self, cwd, env=None, python=sys.executable):
         self.manager = KernelManager()
         self.manager.kernel_spec.argv[0] = str(python)
-        self.manager.start_kernel(cwd=str(cwd), **({"env": env} if env else {}))
+        self.manager.start_kernel(
+            cwd=str(cwd), extra_arguments=["--log-level=ERROR"], **({"env": env} if env else {})
+        )
         self.client = self.manager.client()
         self.client.start_channels()
         self.client.wait_for_ready(60)

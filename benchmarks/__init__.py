@@ -1,0 +1,1 @@
+"""Ratios against cua-agent and noVNC, taken side by side. Run `python -m benchmarks`."""

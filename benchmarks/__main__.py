@@ -1,0 +1,31 @@
+"""Print the table of docs/performance.md, or the parts of it that are named."""
+
+import asyncio
+import contextlib
+import sys
+import tempfile
+
+from benchmarks import debugger, startup, steps, viewer
+
+PARTS = {
+    part.__name__: part
+    for part in (
+        *(steps.overhead, steps.stale, steps.replay),
+        *(viewer.latency, viewer.idle),
+        *(debugger.controls, debugger.stepper),
+        startup.startup,
+    )
+}
+
+
+async def main(names):
+    print("| Measure | cua_nb | Beside | Ratio |\n|---|---|---|---|")
+    for name in names:
+        async for row in PARTS[name]():
+            print(f"| {' | '.join(row)} |", flush=True)
+
+
+if unknown := set(sys.argv[1:]) - PARTS.keys():
+    sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(PARTS)}.")
+with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    asyncio.run(main(sys.argv[1:] or PARTS))
