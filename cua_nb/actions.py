@@ -19,6 +19,9 @@ from cua_nb.keys import parse_chord
 MAX_TEXT = 100_000
 """The most characters that one action types."""
 
+PIXELS_PER_NOTCH = 100
+"""For tools that count scrolling in pixels."""
+
 Point = tuple[int, int]
 Button = Literal["left", "right", "middle", "back", "forward"]
 

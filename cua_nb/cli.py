@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cua_nb.agent.run import Run
+    from cua_nb.computers.computer import Computer
     from cua_nb.trajectory.runs import Runs
     from cua_nb.trajectory.trajectory import Trajectory
 
@@ -72,9 +73,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--budget", type=float, metavar="USD", help="stop at this cost (5)")
     add("--prices", metavar="IN,OUT", help="USD per million tokens, for a model of unknown price")
     add("--api-base", metavar="URL", help="where the model's server is")
-    add("--provider", metavar="P", help="the kind of computer, such as desktop or browser")
-    add("--display", metavar="WxH", help="the screen's size")
-    add("--network", action="store_true", default=None, help="let the computer go online")
+    _computer_options(add)
     add("--trajectory-dir", metavar="DIR", help="save the run under this folder (./trajectories)")
 
     add = command(_show)
@@ -89,8 +88,30 @@ def make_parser() -> argparse.ArgumentParser:
     add("path", metavar="PATH", help=_PATH)
     add("out", nargs="+", metavar="OUT", help="ending in .zip, .html, .gif, .mp4 or .atif.json")
 
-    command(_doctor)
+    add = command(_mcp)
+    _computer_options(add)
+    add("--screenshot-scale", type=float, default=1, metavar="S", help="shrink screenshots (1)")
+    add("--calls-per-minute", type=int, default=120, metavar="N", help="refuse any more (120)")
+
+    command(_doctor)("--agentos", action="store_true", help="run one governed turn instead")
     return parser
+
+
+def _computer_options(add: Callable[..., object]) -> None:
+    add("--provider", metavar="P", help="the kind of computer, such as desktop, browser or lume")
+    add("--display", metavar="WxH", help="the screen's size")
+    add("--network", action="store_true", default=None, help="let the computer go online")
+    add("--name", help="a VM's or container's name")
+    add("--host", help="where the machine, or Lume, is")
+    add("--port", type=int, help="the port of its VNC server, or of Lume")
+    add("--api-port", type=int, metavar="PORT", help="the port of its computer-server")
+
+
+def _computer(options: Options) -> "Computer":
+    from cua_nb import Computer
+
+    names = ("display", "network", "name", "host", "port", "api_port")
+    return Computer(options.provider, **{name: getattr(options, name) for name in names})
 
 
 def say(text: str) -> None:
@@ -133,10 +154,10 @@ def _run(options: Options) -> int:
 
 
 async def _perform(options: Options) -> "Run":
-    from cua_nb import Computer, ComputerAgent, Step
-    from cua_nb.callbacks import AsyncCallbackHandler, BudgetManagerCallback
+    from cua_nb import ComputerAgent, Step
+    from cua_nb.callbacks import AsyncCallbackHandler
     from cua_nb.notebook import record
-    from cua_nb.notebook.config import DEFAULT_BUDGET, TOKENS_IF_UNPRICED, Config
+    from cua_nb.notebook.config import Config
 
     class Progress(AsyncCallbackHandler):
         async def on_step(self, step: Step) -> None:
@@ -144,15 +165,8 @@ async def _perform(options: Options) -> "Run":
 
     given = vars(options)
     config = Config().changed(**{name: given.get(name) for name in Config.model_fields})
-    budget = (
-        BudgetManagerCallback(DEFAULT_BUDGET, TOKENS_IF_UNPRICED)
-        if config.budget is None
-        else BudgetManagerCallback(config.budget)
-    )
-    machine = {name: given[name] for name in ("display", "network") if given[name]}
-    computer = Computer(options.provider, **machine)
-    settings = config.model_dump(exclude_none=True, exclude={"budget"})
-    agent = ComputerAgent(tools=[computer], callbacks=[budget, Progress()], **settings)
+    computer = _computer(options)
+    agent = ComputerAgent(tools=[computer], **config.agent_arguments(Progress()))
     run = agent.start(sys.stdin.read().strip() if options.task == "-" else options.task)
     tell("\n".join([f"{run.model.name} on {computer.label}", *run.notes]))
     try:
@@ -228,10 +242,43 @@ def _export(options: Options) -> int:
     return OK
 
 
+def _mcp(options: Options) -> int:
+    """serve a computer's vm_* tools to an MCP client, on standard input and output"""
+    import asyncio
+
+    from cua_nb.vm_tools import VmTools
+    from cua_nb.vm_tools.mcp import serve_stdio
+
+    async def serve() -> None:
+        computer = _computer(options)
+        scale, rate = options.screenshot_scale, options.calls_per_minute
+        try:
+            await serve_stdio(VmTools(computer, screenshot_scale=scale, calls_per_minute=rate))
+        finally:
+            await computer.stop()
+
+    asyncio.run(serve())
+    return OK
+
+
+async def _check_agentos() -> int:
+    from cua_nb.agentos import check_agentos
+
+    status = OK
+    async for check in check_agentos():
+        say(f"{'pass' if check.ok else 'FAIL'}  {check.name}: {check.remedy or check.detail}")
+        status = status if check.ok else FAILED
+    return status
+
+
 def _doctor(options: Options) -> int:
     """say what is missing and how to get it"""
+    import asyncio
+
     from cua_nb.notebook import health
 
+    if options.agentos:
+        return asyncio.run(_check_agentos())
     found = health.common_checks()
     say("\n".join([*map(health.line, found), health.verdict(found)]))
     return FAILED if health.missing(found) else OK

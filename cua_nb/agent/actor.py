@@ -85,6 +85,7 @@ class Actor:
             self._settler = Settler(
                 setup.computer, setup.screenshot_delay, Blackout(setup.blackout)
             )
+        self._returned: list[Screenshot] = []
         self._taken = 0
         self._failures = 0
         self._repeats: tuple[Action | None, int] = None, 0
@@ -136,6 +137,8 @@ class Actor:
                 await self._catch_up()
                 turn = Turn(seen=turn.seen, exchange_ids=turn.exchange_ids)
             results.append(await self._take_one(call, turn, last=call is calls[-1]))
+        while self._returned:  # Few vendors take a picture as a function's result.
+            self._context.add_picture("The tool's picture:", self._returned.pop(0))
         return results
 
     async def finish(self) -> None:
@@ -215,7 +218,10 @@ class Actor:
     async def _execute(self, action: Action, attempt: _Attempt) -> None:
         computer, settler, began = self._setup.computer, self._settler, time.monotonic()
         if isinstance(action, actions.FunctionCall):
-            attempt.output = await self._call_function(action)
+            value = await self._call_function(action)
+            if isinstance(value, Screenshot):
+                self._returned.append(Blackout(self._setup.blackout)(value))
+            attempt.output = value if isinstance(value, str) else "The picture follows."
         elif computer and action.is_input:
             await computer.perform(self.secrets.revealed(action))
         elif settler and isinstance(action, actions.Wait):
@@ -239,9 +245,9 @@ class Actor:
             attempt.picture = Screenshot(after.pixels[Rect(*action.region).slices])
         attempt.seconds["settle"] = time.monotonic() - acted
 
-    async def _call_function(self, action: actions.FunctionCall) -> str:
+    async def _call_function(self, action: actions.FunctionCall) -> str | Screenshot:
         try:
-            return redact(await self._setup.tools[action.name](action.arguments))
+            return await self._setup.tools[action.name](action.arguments)
         except (StopRun, ComputerUnavailable, InvalidAction):
             raise
         except Exception as error:  # noqa: BLE001 - The model is told, and may try another way.
@@ -290,6 +296,7 @@ class Actor:
             who = "The user" if clearance.review == "edited" else "A guardrail"
             edited = f"{who} changed this action. What ran instead: {action.to_dict()}"
             result = replace(result, text=f"{edited}\n{result.text}".strip())
+        result = replace(result, text=redact(result.text))
         about_screen = not isinstance(call.action, actions.FunctionCall)
         if about_screen and (last or attempt.error or not action.is_input):
             result = replace(result, screenshot=attempt.picture or after)

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from cua_nb.agent import worker
 from cua_nb.agent.gate import Breakpoint
 from cua_nb.agent.hooks import Hooks
 from cua_nb.agent.messages import from_dicts
@@ -49,7 +50,8 @@ class ComputerAgent:
         telemetry_enabled: Export OpenTelemetry spans if ``OTEL_EXPORTER_OTLP_ENDPOINT`` names a
             collector. Without one nothing is sent: cua_nb reports to no one.
         prices: USD per million tokens, under ``input``, ``output`` and optionally ``cached``.
-        **model_arguments: For the vendor, such as ``temperature`` and ``max_tokens``.
+        **model_arguments: For the vendor, such as ``temperature`` and ``max_tokens``; also
+            ``dialect``, ``tool_version`` and ``grounder``, as docs/models.md describes.
     """
 
     def __init__(
@@ -162,6 +164,12 @@ class ComputerAgent:
             await run.stop("The caller stopped reading results.")
         if run.exception:
             raise run.exception
+
+    def as_tool(
+        self, name: str = "use_computer", description: str = worker.DESCRIPTION
+    ) -> Callable[[str], Awaitable[str]]:
+        """A tool with which a main agent hands this one a task, and gets back its answer alone."""
+        return worker.worker_tool(self.setup, name, description)
 
 
 def make_model(model: AnyModel | None, options: ModelOptions) -> Model:

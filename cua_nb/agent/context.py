@@ -53,6 +53,12 @@ class Context:
         """Vendors refuse a conversation in which a call has no result."""
         self.extend([Result(call_id, why, error=True) for call_id in self._unanswered])
 
+    def add_picture(self, caption: str, picture: Screenshot) -> None:
+        """One that is pruned like a screenshot, but says nothing about the screen."""
+        shown = self._shown
+        self.extend([UserMessage(caption, picture, aside=True)])
+        self._shown = shown
+
     def show(self, screen: Screenshot) -> None:
         """Make `screen` the newest picture of the whole screen."""
         position, shown = self._shown

@@ -110,6 +110,10 @@ class Gate:
     def paused(self) -> bool:
         return bool(self.pending or self.question or self._waiting_for_person)
 
+    def follow(self, main: "Gate") -> None:
+        self.stepping, self._breakpoint = main.stepping, main._breakpoint
+        self.attended = main.attended
+
     async def check(self, pending: Pending, question: str | None = None) -> Verdict:
         """Let an action through, or hold it until somebody answers."""
         if question and not self.attended:
@@ -132,7 +136,7 @@ class Gate:
     async def ask(self, question: Question) -> Answer:
         reply: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
         self.question, self.question_id, self._reply = question, next(_ids), reply
-        self._changed()
+        self._drain()
         try:
             return await reply
         finally:
@@ -215,7 +219,7 @@ class Gate:
         while self._commands:
             command = self._commands[0]
             if not command.done.done():
-                if command.needs_pending and not self.pending and not self.closed:
+                if command.needs_pending and not (self.pending or self.question or self.closed):
                     break
                 try:
                     command.apply()

@@ -1,8 +1,9 @@
 """The turns of a run: observe, ask, act."""
 
 import asyncio
+import contextlib
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -100,13 +101,24 @@ class Loop:
         preparing = asyncio.ensure_future(self._setup.model.prepare(self._run.report))
         try:
             self.person.listen()
-            await self.actor.look()
+            with self._showing_the_computers_progress():
+                await self.actor.look()
             await preparing
         finally:
             preparing.cancel()
             if preparing.done() and not preparing.cancelled():
                 preparing.exception()  # The computer's error came first, and is the one to tell.
         await self.actor.look()
+
+    @contextlib.contextmanager
+    def _showing_the_computers_progress(self) -> Iterator[None]:
+        with contextlib.ExitStack() as listening:
+            if computer := self._setup.computer:
+                news = computer.connection.provider.progress
+                listening.callback(
+                    news.add(lambda text: self._run.report(Progress("notice", text)))
+                )
+            yield
 
     async def _check_continue(self) -> None:
         if False in await self._hooks.call("on_run_continue", self._run.summary()):

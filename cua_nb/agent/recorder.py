@@ -31,7 +31,7 @@ class Recorder:
         step = Step(
             index=len(self.trajectory),
             actions=(action,),
-            size=before.size if before else None,
+            size=next((shot.size for shot in (before, after) if shot), None),
             before_image=self.add_image(before),
             after_image=self.add_image(after),
             **fields,

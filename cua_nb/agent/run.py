@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import contextvars
 import functools
 import logging
 import time
@@ -33,6 +34,7 @@ Status = Literal["running", "paused"] | Ending
 logger = logging.getLogger(__name__)
 
 _driving: "weakref.WeakValueDictionary[int, Run]" = weakref.WeakValueDictionary()
+_current = contextvars.ContextVar["weakref.ref[Run]"]("run")
 _unfinished: set[asyncio.Task[None]] = set()
 
 
@@ -47,6 +49,7 @@ class Run:
         usage: Tokens and cost so far, dropped replies included.
         exception: What made it fail.
         progress: What it is doing between steps.
+        main: The run whose tool started this one.
         notes: What its user should know about it.
         changes: Told whenever anything here changes.
     """
@@ -63,6 +66,7 @@ class Run:
         step: bool = False,
         breakpoint: Breakpoint | None = None,
         after: "Run | None" = None,
+        main: "Run | None" = None,
         on_turn: Callable[[dict[str, Any]], Awaitable[None]] | None = None,
     ) -> None:
         try:
@@ -72,6 +76,7 @@ class Run:
         if after and not after.ended:
             raise UsageError("The run to continue has not ended. Stop it, or wait for it.")
         self.model, self.computer = setup.model, setup.computer
+        self.main = main
         self._claim()
         self.usage = Usage()
         self.exception: BaseException | None = None
@@ -79,6 +84,8 @@ class Run:
         self.changes: Listeners[[]] = Listeners()
         self.notes = [self.model.note] if self.model.note else []
         self.gate = Gate(self.changes.notify, step, breakpoint)
+        if main:  # Whoever steps through the main run steps through its workers.
+            self.gate.follow(main.gate)
         self.started = time.monotonic()
 
         self._context = Context(setup.most_images, pruned=bool(after and after._context.pruned))
@@ -93,7 +100,7 @@ class Run:
         )
         self.recorder = Recorder(start, setup.trajectory_dirs, self.changes.notify)
         self.trajectory = self.recorder.trajectory
-        self._setup = setup
+        self.setup = setup
         self._items = items
         self._loop = Loop(self, setup, self._context, start.instructions, on_turn)
         self._interruption: CuaError | None = None
@@ -107,6 +114,11 @@ class Run:
         """The run that is driving this computer now."""
         return _driving.get(id(computer))
 
+    @staticmethod
+    def current() -> "Run | None":
+        """The run whose tool or callback is executing."""
+        return _current.get(lambda: None)()
+
     @property
     def status(self) -> Status:
         """``running``, ``paused``, ``completed``, ``stopped`` or ``failed``."""
@@ -117,6 +129,11 @@ class Run:
     @property
     def ended(self) -> bool:
         return self.trajectory.end is not None
+
+    @property
+    def ending(self) -> bool:
+        """It has been told to end, and soon will."""
+        return self._interruption is not None
 
     @property
     def answer(self) -> str | None:
@@ -239,14 +256,9 @@ class Run:
 
     def interrupt(self, why: CuaError) -> None:
         """`stop` without the wait, from any thread. Anything but a `StopRun` fails the run."""
-
-        def cancel() -> None:
-            if self._interruption is None and not self.ended:
-                self._interruption = why
-                if self._turns:
-                    self._turns.cancel()
-
-        self.soon(cancel)
+        if self._interruption is None and not self.ended:
+            self._interruption = why
+            self.soon(lambda: self._turns and self._turns.cancel())
 
     def soon(self, function: Callable[[], object]) -> None:
         """Call a function in the run's own loop, from any thread."""
@@ -286,7 +298,9 @@ class Run:
         if self.computer is None:
             return
         other = _driving.setdefault(id(self.computer), self)
-        if other is not self:
+        if other is self.main:  # It waits for us, and lends its computer.
+            _driving[id(self.computer)] = self
+        elif other is not self:
             raise UsageError(
                 f"The computer is busy with another run, which is {other.status}: "
                 f"{other.trajectory.task[:60]!r}. Press Stop in its cell, call `await run.stop()`, "
@@ -296,6 +310,7 @@ class Run:
     async def _live(self) -> None:
         """From start to end. The turns have a task of their own, so cancelling them is safe."""
         forget = self.computer and self.computer.connection.state_changes.add(self._check_computer)
+        _current.set(weakref.ref(self))
         self._turns = asyncio.create_task(self._loop.run(self._items))
         if self._interruption:
             self._turns.cancel()
@@ -317,7 +332,7 @@ class Run:
         await self._loop.finish()
         self._end(answer, problem)
         try:
-            await self._setup.hooks.call_all("on_run_end", self.summary())
+            await self.setup.hooks.call_all("on_run_end", self.summary())
         except CuaError as error:
             logger.warning("%s", error)
             self.exception = self.exception or error
@@ -333,6 +348,8 @@ class Run:
         seconds = time.monotonic() - self.started
         self.progress = None
         _driving.pop(id(self.computer), None)
+        if self.main and self.main.computer:
+            _driving[id(self.main.computer)] = self.main
         self.recorder.end(
             End(status=status, answer=answer, error=message, usage=self.usage, seconds=seconds),
             problem.evidence if isinstance(problem, Mismatch) else {},
@@ -357,7 +374,7 @@ class Run:
 
     def _require_pending(self, verb: str) -> None:
         if not self.pending:
-            raise UsageError(f"There is no action to {verb}: the run has {self.status}.")
+            raise UsageError(f"There is no action to {verb}: the run's status is {self.status}.")
 
     async def _command(self, apply: Callable[[], None], needs_pending: bool = False) -> None:
         async def queue() -> None:

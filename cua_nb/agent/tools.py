@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 from cua_nb.errors import InvalidAction, UsageError, summarise
 from cua_nb.models.base import ToolSpec
 from cua_nb.redaction import redact
+from cua_nb.screen import Screenshot
 
 MAX_OUTPUT = 50_000
 """The most characters of a function's value that a model is sent."""
@@ -33,11 +34,13 @@ class FunctionTool:
         self._arguments: type[BaseModel] | None = None
         self.spec = spec or self._read_signature()
 
-    async def __call__(self, arguments: dict[str, Any]) -> str:
+    async def __call__(self, arguments: dict[str, Any]) -> str | Screenshot:
         """A plain function runs in a thread, so that Stop works while it does."""
         call = self._bind(arguments)
         value = call() if inspect.iscoroutinefunction(call) else await asyncio.to_thread(call)
         value = await value if inspect.isawaitable(value) else value
+        if isinstance(value, Screenshot):
+            return value
         if not isinstance(value, str):
             value = json.dumps(to_jsonable_python(value, fallback=str), ensure_ascii=False)
         text = redact(value)  # Before the cut, which could leave half a key.

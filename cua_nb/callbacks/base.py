@@ -66,6 +66,9 @@ class AsyncCallbackHandler:
     ) -> None:
         """`result` is the ``computer_call_output`` item."""
 
+    async def on_worker(self, run: "Run") -> None:
+        """A tool made by `ComputerAgent.as_tool` has started this run."""
+
     async def on_step(self, step: Step) -> None:
         """A step is on disk. Also called for function calls and for actions that did not run."""
 

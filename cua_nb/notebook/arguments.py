@@ -5,7 +5,7 @@ import functools
 import keyword
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NoReturn
 
 from cua_nb.errors import UsageError, did_you_mean
@@ -81,6 +81,32 @@ def dollars(text: str) -> float:
     return float(text.removeprefix("$"))
 
 
+def _pauses(add: Callable[..., object]) -> None:
+    add("--step", action="store_true", help="pause before every action")
+    add("--break", dest="condition", metavar="EXPR", help="pause if true, as in 'action.x > 500'")
+
+
+def _lume_commands(parser: argparse.ArgumentParser) -> None:
+    verbs = parser.add_subparsers(dest="verb", metavar="COMMAND", required=True)
+    sizes = "--cpu --memory --display --disk-size"
+    for verb, arguments, purpose in (
+        ("list", "", "every VM"),
+        ("images", "", "the images in Lume's cache"),
+        ("info", "name", "one VM"),
+        ("pull", "image --name", "make a VM from an image"),
+        ("create", f"name --os --ipsw {sizes}", "install an empty VM"),
+        ("set", f"name {sizes}", "change a stopped VM's resources"),
+        ("run", "name", "start a VM"),
+        ("stop", "name", "stop a VM"),
+        ("clone", "name new_name", "copy a stopped VM"),
+        ("delete", "name", "destroy a VM and its disk"),
+    ):
+        sub = verbs.add_parser(verb, help=purpose, description=purpose)
+        sub.set_defaults(parser=sub)
+        for name in f"{arguments} --host --port --storage".split():
+            sub.add_argument(name, type=int if name in ("--cpu", "--port") else str)
+
+
 @functools.cache
 def cell_parser() -> argparse.ArgumentParser:
     parser = _Parser(
@@ -93,13 +119,13 @@ def cell_parser() -> argparse.ArgumentParser:
     add("-m", "--model", help="by default that of the vendor whose key is set, else ocr+literal")
     add("-c", "--computer", type=_variable, metavar="VAR", help="use the Computer in this variable")
     add("-o", "--out", type=_variable, metavar="VAR", help="put the Run in this variable")
-    add("--step", action="store_true", help="pause before every action")
-    add("--break", dest="condition", metavar="EXPR", help="pause if true, as in 'action.x > 500'")
+    _pauses(add)
     add("--bg", action="store_true", help="hand the cell back at once and run on")
     add("--continue", dest="carry_on", action="store_true", help="carry on the last conversation")
     add("--max-steps", type=int, metavar="N", help="stop after this many steps (100)")
     add("--budget", type=dollars, metavar="USD", help="stop at this cost (5)")
     add("--api-base", metavar="URL", help="where the model's server is")
+    add("--agentos", action="store_true", help="run the agent that COMPUTER_AGENT_ID names")
     add("--raw", action="store_true", help="replace no {name}")
     return parser
 
@@ -112,7 +138,9 @@ def line_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, purpose: str) -> Any:
-        sub = commands.add_parser(name, help=purpose, description=purpose, prog=f"%cua {name}")
+        sub = commands.add_parser(
+            name, help=purpose, description=purpose.replace("%%", "%"), prog=f"%cua {name}"
+        )
         sub.set_defaults(parser=sub)
         return sub.add_argument
 
@@ -138,5 +166,10 @@ def line_parser() -> argparse.ArgumentParser:
         "pairs", nargs="*", metavar="KEY=VALUE"
     )
     command("doctor", "say what is missing and how to get it")
+    add = command("mcp", "serve the computer to an outside agent: server = %%cua mcp")
+    add("--port", type=int, default=0, help="on the loopback; by default a free one")
+    add("--token-env", metavar="NAME", help="the environment variable that holds the token")
+    _pauses(add)
+    _lume_commands(commands.add_parser("lume", help="manage Lume's VMs", prog="%cua lume"))
     command("open", "open a saved run")("path", nargs="+", metavar="PATH")
     return parser

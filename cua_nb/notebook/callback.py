@@ -1,7 +1,8 @@
 """`NotebookCallback`: show a run in the cell that started it."""
 
 import asyncio
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from cua_nb.agent.run import Run
 from cua_nb.callbacks.base import AsyncCallbackHandler
@@ -9,6 +10,9 @@ from cua_nb.notebook import frontend, record
 from cua_nb.notebook.run_view import RunView
 from cua_nb.trajectory.step import Step
 from cua_nb.trajectory.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from cua_nb.notebook.cua_agent import CuaAgentCallback
 
 
 def show_run(run: Run) -> None:
@@ -31,22 +35,33 @@ class NotebookCallback(AsyncCallbackHandler):
     """The live screen, the steps and the debugger's controls. Outside Jupyter, a line a step."""
 
     def __init__(self) -> None:
-        self._views: dict[Trajectory, RunView] = {}
+        self._views: dict[Trajectory, list[RunView]] = {}
+
+    @staticmethod
+    def for_cua_agent(trajectory_dir: str | Path | None = None) -> "CuaAgentCallback":
+        """A callback for the cua-agent package's `ComputerAgent`, which shows its steps."""
+        from cua_nb.notebook.cua_agent import CuaAgentCallback
+
+        return CuaAgentCallback(trajectory_dir)
 
     async def on_attach(self, run: Run) -> None:
         if view := _view(run):
-            self._views[run.trajectory] = view
+            self._views[run.trajectory] = [view]
         else:
             heading = f"{run.model.name}: {run.trajectory.task}"
             print(heading, *run.notes, sep="\n")
+
+    async def on_worker(self, run: Run) -> None:
+        if run.main and (view := _view(run)):
+            self._views.setdefault(run.main.trajectory, []).append(view)
 
     async def on_step(self, step: Step) -> None:
         if not frontend.shows_html():
             print(record.step_line(step))
 
     async def on_run_end(self, result: dict[str, Any]) -> None:
-        if view := self._views.pop(result["trajectory"], None):
+        for view in self._views.pop(result["trajectory"], ()):
             view.state = view.current_state()
             await asyncio.to_thread(view.complete_record)
-        elif not frontend.shows_html():
+        if not frontend.shows_html():
             print(record.end_line(result["trajectory"]))

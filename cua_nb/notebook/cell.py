@@ -9,13 +9,11 @@ from cua_nb.actions import Action
 from cua_nb.agent.agent import ComputerAgent
 from cua_nb.agent.gate import NOBODY_TO_ASK, Breakpoint
 from cua_nb.agent.run import Run
-from cua_nb.callbacks.builtin import BudgetManagerCallback
 from cua_nb.computers.computer import Computer, as_computer
 from cua_nb.errors import CuaError, StopRun, UsageError
 from cua_nb.models.base import Model
 from cua_nb.notebook import arguments, frontend
 from cua_nb.notebook.callback import NotebookCallback
-from cua_nb.notebook.config import DEFAULT_BUDGET, TOKENS_IF_UNPRICED
 from cua_nb.notebook.session import Session
 
 
@@ -39,43 +37,51 @@ async def start_run(
         budget=options.budget,
         api_base=options.api_base,
     )
-    settings = config.model_dump(exclude_none=True, exclude={"budget"})
-    if last and not options.model:
+    settings = config.agent_arguments(NotebookCallback())
+    governed = options.agentos or bool(last and session.last_was_governed)
+    if governed:  # It decides the model, so only an explicit -m is worth refusing.
+        settings |= {"model": options.model, "api_base": options.api_base}
+    elif last and not options.model:
         settings["model"] = last.model
     elif isinstance(variables.get(options.model), Model):
         settings["model"] = variables[options.model]
 
-    budget = (
-        BudgetManagerCallback(DEFAULT_BUDGET, TOKENS_IF_UNPRICED)
-        if config.budget is None
-        else BudgetManagerCallback(config.budget)
-    )
-    breakpoint = _breakpoint(options.condition, namespace) if options.condition else None
+    breakpoint = make_breakpoint(options.condition, namespace)
     computer = _computer(session, options.computer, variables, last)
-    agent = ComputerAgent(tools=[computer], callbacks=[budget, NotebookCallback()], **settings)
+    settings["tools"] = [computer]
+    how = {"step": options.step, "breakpoint": breakpoint, "after": last}
 
     cell = frontend.cell_id()
     if earlier := session.runs.pop(cell or "", None):
         await earlier.stop("Its cell was run again.")
-    run = session.last_run = agent.start(task, step=options.step, breakpoint=breakpoint, after=last)
+    if (leaving := Run.on(computer)) and leaving.ending:
+        await leaving
+    if governed:
+        from cua_nb import agentos
+
+        run = await agentos.start_run(task, **how, **settings)
+    else:
+        run = ComputerAgent(**settings).start(task, **how)
+    session.last_run, session.last_was_governed = run, governed
     if cell:
         session.runs[cell] = run
         run.task.add_done_callback(lambda _: session.runs.pop(cell, None))
     if options.out:
         namespace[options.out] = run
-    await run.attached()
     return run
 
 
-async def follow(run: Run, can_answer: bool) -> None:
+async def follow(run: Run, can_answer: bool, background: bool) -> None:
     """Wait for the run's end, and fail if it does.
 
     Args:
         can_answer: The widget's buttons work while this waits.
+        background: Wait only until its view is in the cell.
     """
     attended = frontend.attended() and frontend.shows_html()
     try:
-        while not run.task.done():
+        await run.attached()
+        while not (background or run.task.done()):
             await asyncio.wait([run.task], timeout=0.05)
             if run.status == "paused" and not attended:
                 why = run.pending.why if run.pending else "The run waits for a person."
@@ -107,8 +113,10 @@ def _computer(
     return computer
 
 
-def _breakpoint(expression: str, namespace: dict[str, Any]) -> Breakpoint:
+def make_breakpoint(expression: str | None, namespace: dict[str, Any]) -> Breakpoint | None:
     """The user's own expression, with ``action`` beside the notebook's variables."""
+    if expression is None:
+        return None
     try:
         code = compile(expression.strip(), "--break", "eval")
     except SyntaxError as error:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from cua_nb.callbacks.builtin import BudgetManagerCallback
 from cua_nb.errors import UsageError, did_you_mean, summarise
 
 DEFAULT_BUDGET = 5.0
@@ -43,6 +44,15 @@ class Config(BaseModel):
             return Config(**{key: value for key, value in given.items() if value != ""})
         except ValidationError as error:
             raise UsageError(f"Cannot use {summarise(error)}.") from None
+
+    def agent_arguments(self, *callbacks: object) -> dict[str, Any]:
+        budget = (
+            BudgetManagerCallback(DEFAULT_BUDGET, TOKENS_IF_UNPRICED)
+            if self.budget is None
+            else BudgetManagerCallback(self.budget)
+        )
+        arguments = self.model_dump(exclude_none=True, exclude={"budget"})
+        return arguments | {"callbacks": [budget, *callbacks]}
 
     def with_pairs(self, pairs: Sequence[str]) -> "Config":
         values = {}

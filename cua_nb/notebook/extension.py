@@ -17,8 +17,11 @@ _CELL = re.compile(
 
 
 def rewrite_cell(lines: list[str]) -> list[str]:
-    """Turn a `%%cua` cell into one ``await``. A blocking magic would freeze every button."""
-    if match := _CELL.fullmatch("".join(lines)):
+    """Turn a `%%cua` cell into one ``await``. A blocking magic would freeze every button.
+
+    What another magic passes on, as `%%time` does, cannot await, and goes to the blocking one.
+    """
+    if not frontend.inside_cell() and (match := _CELL.fullmatch("".join(lines))):
         return [f"await get_ipython().cua_nb.awaited_cell({match[1]!r}, {match[2]!r})\n"]
     return lines
 

@@ -36,6 +36,11 @@ def delivers_while_awaiting() -> bool:
     return bool(importlib.import_module("ipykernel").version_info >= (7, 4))
 
 
+def inside_cell() -> bool:
+    shell = get_ipython()
+    return bool(shell and shell.display_trap.is_active)
+
+
 def cell_id() -> str | None:
     found = _request().get("metadata", {}).get("cellId")
     return str(found) if found else None
@@ -46,7 +51,7 @@ class Executions:
 
     def __init__(self) -> None:
         self.number = 0
-        self.busy = True  # It is made on first use, which is inside a cell.
+        self.busy = inside_cell()
         if shell := get_ipython():
             shell.events.register("pre_run_cell", self._begin)
             shell.events.register("post_run_cell", self._end)

@@ -12,7 +12,8 @@ from cua_nb.errors import CuaError, UsageError
 from cua_nb.models.registry import default_model
 from cua_nb.notebook import arguments, frontend
 from cua_nb.notebook.blocking import block_on
-from cua_nb.notebook.cell import follow, start_run
+from cua_nb.notebook.callback import NotebookCallback, show_run
+from cua_nb.notebook.cell import follow, make_breakpoint, start_run
 from cua_nb.notebook.doctor import show_report
 from cua_nb.notebook.session import Session
 from cua_nb.trajectory.trajectory import Trajectory
@@ -45,8 +46,7 @@ class Magics:
         variables = self._variables()
         options = arguments.parse(arguments.cell_parser(), line, variables)
         run = await start_run(self.session, options, body, self.shell.user_ns, variables)
-        if not options.bg:
-            await follow(run, can_answer)
+        await follow(run, can_answer, options.bg)
 
     def _variables(self) -> dict[str, Any]:
         """The user's own, without IPython's ``In``, ``Out``, ``exit`` and the like."""
@@ -58,9 +58,7 @@ class Magics:
         given = vars(options).items()
         settings = {k: v for k, v in given if v is not None and k not in ("command", "parser")}
         if name := settings.pop("password_env", None):
-            if name not in os.environ:
-                raise UsageError("--password-env must name an environment variable that is set.")
-            settings["password"] = os.environ[name]
+            settings["password"] = _from_environment(name)
         return self.session.start(settings)
 
     def _stop(self, options: argparse.Namespace) -> None:
@@ -89,8 +87,35 @@ class Magics:
     def _doctor(self, options: argparse.Namespace) -> None:
         show_report()
 
+    def _mcp(self, options: argparse.Namespace) -> object:
+        from cua_nb.vm_tools.relay import Served
+
+        served = Served(
+            self.session.default_computer(),
+            options.port,
+            options.token_env and _from_environment(options.token_env),
+            options.step,
+            make_breakpoint(options.condition, self.shell.user_ns),
+            callbacks=[NotebookCallback()],
+            trajectory_dir=self.session.config.trajectory_dir,
+        )
+        show_run(served.run)
+        return served
+
+    def _lume(self, options: argparse.Namespace) -> None:
+        from cua_nb.notebook import lume
+
+        lume.obey(options)
+
     def _open(self, options: argparse.Namespace) -> object:
         return Trajectory.open(" ".join(options.path))
+
+
+def _from_environment(name: str) -> str:
+    """A password typed into a cell would be saved with the notebook."""
+    if name not in os.environ:
+        raise UsageError("Give the name of an environment variable that is set, not its value.")
+    return os.environ[name]
 
 
 @contextlib.contextmanager

@@ -101,7 +101,7 @@ def before_picture(step: Step) -> Html | None:
     if not (before := step.before):
         return None
     return markup.picture(
-        marked(before, step.action.points, _WIDTH), "The screen before, with the target marked"
+        marked(before, step.points, _WIDTH), "The screen before, with the target marked"
     )
 
 

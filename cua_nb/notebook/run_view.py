@@ -19,6 +19,7 @@ from cua_nb.notebook import frontend, record
 from cua_nb.notebook.screen_link import ScreenLink
 from cua_nb.notebook.stepper import Stepper
 from cua_nb.notebook.widget import Message
+from cua_nb.redaction import redact
 from cua_nb.trajectory import step_data, words
 
 _BEAT = 0.04
@@ -39,6 +40,7 @@ class RunView(Stepper):
         self._link: ScreenLink | None = None
         self._forget: list[Callable[[], None]] = []
         super().__init__(run.trajectory)
+        self.nested = run.main is not None
         self._context = contextvars.copy_context()
         self._due = False
         self._recording = threading.Lock()
@@ -61,21 +63,23 @@ class RunView(Stepper):
         return next((view for view in views if view.run is run and view.execution == now), None)
 
     def current_state(self) -> Message:
-        run, state = self.run, super().current_state()
+        run = self.run
+        ended = run.ended  # Read once: the run may end on its own thread at any moment.
+        totals = "" if ended else words.totals(len(run.trajectory), None, run.usage)
+        state = step_data.state(run.trajectory, totals)
         state["notes"] = [*run.notes, *filter(None, [run.recorder.store.problem])]
-        if run.ended:
+        if ended:
             return state
         pending, progress = run.pending, run.progress
         return state | {
             "status": run.status,
-            "totals": words.totals(state["count"], None, run.usage),
             "latest": [step_data.summary(step) for step in run.trajectory[-3:]],
             "progress": progress and {"kind": progress.kind, "text": progress.text[-600:]},
             "pending": pending and self._describe(pending),
             "question": run.question and _describe_question(run.question, run.gate.question_id),
             "pausing": run.gate.stepping and not pending,
             "takenOver": run.gate.taken_over,
-            "hints": list(run.gate.hints),
+            "hints": [redact(hint) for hint in run.gate.hints],
         }
 
     def publish(self) -> None:
@@ -93,7 +97,7 @@ class RunView(Stepper):
     def complete_record(self) -> None:
         """Safe to call twice; it returns once the record is out."""
         with self._recording:
-            if not self._complete:
+            if self.run.ended and not self._complete:
                 self._complete = True
                 self.state = self.current_state()
                 super().complete_record()

@@ -1,5 +1,6 @@
 """What the magics remember between cells."""
 
+import contextvars
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
@@ -29,6 +30,7 @@ class Session:
         self.config = Config()
         self.computer: Computer | None = None
         self.last_run: Run | None = None
+        self.last_was_governed = False
         self.runs: dict[str, Run] = {}
         self.side_viewer: Viewer | None = None
         self._settings: dict[str, Any] = {}
@@ -45,8 +47,8 @@ class Session:
         """With other settings than before, a new computer replaces the old once it runs."""
         old = self.computer
         if old and (not settings or settings == self._settings):
-            return wait(old.run())
-        new = wait(Computer(**settings).run())
+            return _started(old)
+        new = _started(Computer(**settings))
         if old and old.state == "running":
             print(wait(_carry_over(old, new)))
         self.stop()
@@ -68,6 +70,17 @@ class Session:
                 self.side_viewer.close()
             self.side_viewer = viewer
         viewer.show()
+
+
+def _started(computer: Computer) -> Computer:
+    """Pulling an image takes minutes, so say how it goes, in the cell that asked."""
+    cell = contextvars.copy_context()
+    news = computer.connection.provider.progress
+    forget = news.add(lambda text: cell.run(print, f"\r{text:70}", end="", flush=True))
+    try:
+        return wait(computer.run())
+    finally:
+        forget()
 
 
 async def _carry_over(old: Computer, new: Computer) -> str:

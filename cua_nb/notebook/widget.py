@@ -30,6 +30,7 @@ class LiveWidget(anywidget.AnyWidget):
 
     Attributes:
         greeted: A browser has the live view.
+        nested: It is indented, as part of the output above it.
         handlers: By message type. They run on whichever thread the kernel chooses.
     """
 
@@ -43,7 +44,7 @@ class LiveWidget(anywidget.AnyWidget):
         self.cell, self.execution = frontend.cell_id(), frontend.executions().number
         self.close_cell(self.cell)
         super().__init__(token=secrets.token_hex(8), **traits)
-        self.greeted = self.shown = False
+        self.greeted = self.shown = self.nested = False
         self.handlers: dict[str, Callable[[Message], Any]] = {"hello": self._hello}
         self.on_msg(self._dispatch)
         self._open.append(self)
@@ -61,7 +62,7 @@ class LiveWidget(anywidget.AnyWidget):
 
     def show(self) -> None:
         if frontend.shows_html() and frontend.attended():
-            slot = {"text/html": f'<div class="cua-slot-{self.token}"></div>', "text/plain": ""}
+            slot = {"text/html": self._box("slot", ""), "text/plain": ""}
             view = {"model_id": self.model_id, "version_major": 2, "version_minor": 1}
             ordinary = {"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}
             display(slot if frontend.shares_page() else ordinary, raw=True)
@@ -102,8 +103,11 @@ class LiveWidget(anywidget.AnyWidget):
         self.show()
 
     def _wrapped(self, record: dict[str, str]) -> dict[str, str]:
-        html = f'<div class="cua-record-{self.token}">{record["text/html"]}</div>'
-        return record | {"text/html": html}
+        return record | {"text/html": self._box("record", record["text/html"])}
+
+    def _box(self, role: str, html: str) -> str:
+        style = ' style="width:auto;margin-left:32px"' if self.nested else ""
+        return f'<div class="cua-{role}-{self.token}"{style}>{html}</div>'
 
     def _hello(self, message: Message) -> None:
         self.greeted = True

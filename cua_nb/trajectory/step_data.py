@@ -26,14 +26,15 @@ def traits(trajectory: Trajectory) -> Json:
     return {"kind": "stepper", "index": 0, "about": about, "state": state(trajectory)}
 
 
-def state(trajectory: Trajectory) -> Json:
+def state(trajectory: Trajectory, totals: str = "") -> Json:
+    """A live run gives its own `totals`, as it keeps them and need not add every step up."""
     origin = trajectory.start.origin
     notes = [f"Imported from {origin}."] if origin not in (None, trajectory.model) else []
     return {
         "status": trajectory.status,
         "count": len(trajectory),
         "revision": trajectory.revision,
-        "totals": words.run_totals(trajectory),
+        "totals": totals or words.run_totals(trajectory),
         "answer": trajectory.answer,
         "error": trajectory.error,
         "evidence": list(trajectory.end.evidence) if trajectory.end else [],

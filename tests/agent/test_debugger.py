@@ -62,7 +62,7 @@ async def test_a_rejection_and_a_hint_reach_the_model(board):
         {1: ["Try the menu"]},
         [],
     )
-    with pytest.raises(UsageError, match="has completed"):
+    with pytest.raises(UsageError, match="status is completed"):
         await run.edit(x=1)
 
 

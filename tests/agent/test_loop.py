@@ -2,12 +2,15 @@
 
 import asyncio
 import json
+from pathlib import Path
 
 import pytest
 
-from cua_nb import ComputerAgent, ScriptedModel, Trajectory
+from cua_nb import ComputerAgent, Run, ScriptedModel, Trajectory
 from cua_nb.errors import ComputerUnavailable, ModelError, UsageError
 from cua_nb.models import Call, Reply, Result, UserMessage
+from cua_nb.usage import Usage
+from cua_nb.vm_tools import VmTools
 from tests.support.board import click, page_of, type_, until
 
 
@@ -203,3 +206,35 @@ async def test_two_runs_cannot_share_a_computer(desktop):
 async def test_a_bad_task_is_refused(task, words):
     with pytest.raises(UsageError, match=words):
         ComputerAgent(ScriptedModel([])).start(task)
+
+
+async def test_a_tool_may_return_a_picture(board):
+    requests = []
+    model = ScriptedModel([{"type": "function", "name": "vm_screenshot"}, spy(requests)])
+    await ComputerAgent(model, [*VmTools(board.computer)]).start("Look")
+    assert page_of(requests[0].items[-1].screenshot) == 0
+
+
+@pytest.mark.parametrize("shares_computer", [False, True])
+async def test_a_worker_gives_the_main_agent_its_answer_alone(board, shares_computer):
+    turns = [click(40, 40), lambda request: f"Did: {request.items[0].text}"]
+    worker = ComputerAgent(ScriptedModel(turns, usage=Usage(1, 0, 0, 1.0)), [board.computer])
+    requests = []
+    hand_over = {"type": "function", "name": "use_computer", "arguments": {"task": "Press it"}}
+    tools = [worker.as_tool(), *[board.computer] * shares_computer]
+    main = ComputerAgent(ScriptedModel([hand_over, spy(requests)]), tools, trajectory_dir="runs")
+    run = await main.start("Delegate")
+
+    assert [result.text for result in results(requests[-1])] == ["Did: Press it"]
+    assert (await board.clicks(), len(run.trajectory)) == ([(40, 40)], 1) and run.cost >= 2
+    assert len(list(Path("runs").glob("2*"))) == 2
+
+
+async def test_stopping_the_main_run_stops_its_worker(board):
+    worker = ComputerAgent(ScriptedModel([], latency=100), [board.computer])
+    hand_over = {"type": "function", "name": "use_computer", "arguments": {"task": "Wait"}}
+    run = ComputerAgent(ScriptedModel([hand_over]), [worker.as_tool()]).start("Delegate")
+    await until(lambda: Run.on(board.computer))
+    working = Run.on(board.computer)
+    await run.stop()
+    assert (working.status, working.main, Run.on(board.computer)) == ("stopped", run, None)

@@ -105,7 +105,6 @@ async def test_it_does_not_stay_on_the_clipboard(board):
     assert await board.computer.get_clipboard() == "mine"
 
 
-@pytest.mark.xfail(reason="The loop passes a debugger's words to the model unredacted.")
 async def test_a_value_given_to_the_debugger_does_not_reach_the_model(board):
     secret = Secret("3dited-pw", confirm=False)
     run = ComputerAgent(ScriptedModel([type_("a"), type_("b")]), [board.computer]).start(

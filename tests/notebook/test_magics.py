@@ -57,6 +57,7 @@ def test_bad_input_fails_the_cell_with_one_message(kernel, cell, words):
     [
         '%%cua -m parrot -o run\n{who} {nobody} {In} {{who}} $who {"a": 1}',
         '\ufeff\r\n\r\n%%CUA  -m “parrot” —Out=run # note\r\n\r\n{who} {nobody} {In} {{who}} $who {"a": 1}\r\n',  # noqa: E501
+        '%%time\n%%cua -m parrot -o run\n{who} {nobody} {In} {{who}} $who {"a": 1}',
         """get_ipython().run_cell_magic("cua", "-m parrot -o run",
             '{who} {nobody} {In} {{who}} $who {"a": 1}')""",
     ],

@@ -7,9 +7,8 @@ from typing import IO, Any
 from pydantic_core import to_json
 
 from cua_nb import actions
-from cua_nb.actions import Action
+from cua_nb.actions import PIXELS_PER_NOTCH, Action
 from cua_nb.trajectory.exporters.job import Job
-from cua_nb.trajectory.readers.vocabulary import PIXELS_PER_NOTCH
 from cua_nb.trajectory.step import Step
 from cua_nb.usage import Usage
 

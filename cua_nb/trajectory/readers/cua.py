@@ -30,7 +30,7 @@ TURN = re.compile(r"turn_\d+")
 DRIVER_TURN = re.compile(r"turn-\d+")
 
 _GREGORIAN_EPOCH = 122_192_928_000_000_000
-_SCROLL = {"AnthropicHostedToolsConfig": (-1, -1)}
+SCROLL = {"AnthropicHostedToolsConfig": (-1, -1)}
 """This loop stores notches, with down and right negative."""
 
 
@@ -52,7 +52,7 @@ def read_agent(folder: Entry, documents: Documents) -> Recording:
         recording.origin, recording.open_ended = "cua-cli", True
         return recording
     for move in recording.moves:
-        move.scroll = _SCROLL.get(as_text(settings.get("agent_loop")))
+        move.scroll = SCROLL.get(as_text(settings.get("agent_loop")))
     turns.mark_failures()
     if about:
         recording.status = "completed" if about.get("status") == "completed" else None

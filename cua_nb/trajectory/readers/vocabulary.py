@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cua_nb.actions import Action, FunctionCall, Imported, parse_action
+from cua_nb.actions import PIXELS_PER_NOTCH, Action, FunctionCall, Imported, parse_action
 from cua_nb.errors import InvalidAction
 from cua_nb.trajectory.readers.recording import Function, Json
 from cua_nb.trajectory.readers.values import as_number, as_object, as_prose, as_text
@@ -11,7 +11,6 @@ from cua_nb.trajectory.readers.values import as_number, as_object, as_prose, as_
 Size = tuple[int, int]
 Place = tuple[float, float]
 
-PIXELS_PER_NOTCH = 100
 _MOST_NOTCHES = 15
 """Tools disagree on whether ``scroll_y`` counts pixels or notches. Up to this, it is notches."""
 
