@@ -10,7 +10,7 @@ from benchmarks import debugger, startup, steps, viewer
 PARTS = {
     part.__name__: part
     for part in (
-        *(steps.overhead, steps.stale, steps.replay),
+        *(steps.overhead, steps.http, steps.elsewhere, steps.stale, steps.replay),
         *(viewer.latency, viewer.idle),
         *(debugger.controls, debugger.stepper),
         startup.startup,

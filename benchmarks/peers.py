@@ -46,7 +46,8 @@ def machine():
         yield running
 
 
-def run_cases(cases):
+@contextlib.contextmanager
+def page_on_a_server():
     with machine() as screen:
         screen.serve_api()
         screen.spawn(
@@ -56,6 +57,11 @@ def run_cases(cases):
             *("--no-first-run", "--disable-gpu", "--disable-background-networking"),
             *("--host-resolver-rules=MAP * ~NOTFOUND", (HERE / "page.html").as_uri()),
         )
+        yield screen
+
+
+def run_cases(cases):
+    with page_on_a_server() as screen:
         command = [python(), HERE / "peer_agent.py", str(screen.api_port), json.dumps(cases)]
         printed = subprocess.check_output(command, env=os.environ | QUIET, cwd=screen.home)
     return json.loads(printed.splitlines()[-1])

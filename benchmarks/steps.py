@@ -2,13 +2,16 @@
 
 import asyncio
 import contextlib
+import json
+import re
 import statistics
 import time
 
 from benchmarks import peers
 from benchmarks.clicker import Clicker, page_of
-from cua_nb import Computer, ComputerAgent
+from cua_nb import Computer, ComputerAgent, ScriptedModel
 from cua_nb.models import Result
+from tests.standins.anthropic import Anthropic, use
 
 DELAYS = (0, 0.1, 0.3, 0.8)
 LATENCIES = (0, 0.3, 1.2, 5)
@@ -56,6 +59,60 @@ async def overhead():
     (theirs,) = peers.run_cases([{"steps": 305}])
     for row in gap_rows("model in process", ours["gaps"], theirs["gaps"]):
         yield row
+
+
+class Endpoint(Anthropic):
+    """Claude with no latency. It keeps no request, as the peer's grow to tens of megabytes."""
+
+    def __init__(self, steps):
+        super().__init__([use("left_click", coordinate=[100, 300])] * steps, strict=False)
+        self.gaps, self._answered = [], None
+
+    def respond(self, request):
+        if self._answered:
+            self.gaps.append(request.arrived - self._answered)
+        reply = super().respond(request)
+        self.requests[-1] = None
+        if not request.body.get("stream"):
+            self.content_type, reply = "application/json", _whole_message(reply)
+        self._answered = time.monotonic()
+        return reply
+
+
+def _whole_message(stream):
+    start, block, *deltas, _, end, _ = map(json.loads, re.findall("^data: (.*)", stream, re.M))
+    block, text = block["content_block"], "".join([*d["delta"].values()][1] for d in deltas)
+    block |= {"input": json.loads(text)} if "input" in block else {"text": text}
+    return json.dumps(start["message"] | end["delta"] | {"content": [block]})
+
+
+async def http():
+    with Endpoint(305) as ours:
+        async with on_the_page() as computer:
+            agent = ComputerAgent("anthropic/claude-sonnet-4-5", [computer], **ours.options)
+            assert (await agent.start("Click")).status == "completed"
+    with Endpoint(305) as theirs:
+        peers.run_cases([{"api_base": theirs.url}])
+    for row in gap_rows("Claude's API on the loopback", ours.gaps, theirs.gaps):
+        yield row
+
+
+async def elsewhere():
+    """The same clicks on the two drivers that are not the desktop's."""
+    (theirs,) = peers.run_cases([{"steps": 30}])
+    with peers.page_on_a_server() as screen:
+        async with Computer("server", host="127.0.0.1", api_port=screen.api_port) as computer:
+            await asyncio.sleep(5)
+            ours = {"the same computer-server": await run_case(computer, steps=30)}
+    async with Computer("browser") as computer:
+        await computer.launch("Tasks")
+        ticks = ScriptedModel([{"type": "click", "x": 200, "y": 250}] * 30)
+        run = await ComputerAgent(ticks, [computer]).start("Click")
+        assert not any(step.flags or step.error for step in run.trajectory)
+        ours["`browser`"] = {"gaps": [run.trajectory.end.seconds / 30]}
+    for label, report in ours.items():
+        a, b = (statistics.median(side["gaps"]) * 1000 for side in (report, theirs))
+        yield f"Between requests, on {label}", f"{a:.0f} ms", f"{b:.0f} ms", f"1/{b / a:.1f}"
 
 
 async def stale():

@@ -7,6 +7,7 @@ import webbrowser
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from cua_nb import Trajectory
 from cua_nb.cli import main
@@ -114,3 +115,10 @@ def test_an_interrupted_run_is_saved_as_stopped():
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert (process.returncode, Trajectory.open("trajectories").status) == (130, "stopped")
+
+
+async def test_mcp_serves_a_desktop_on_standard_streams():
+    command = StdioServerParameters(command=sys.executable, args=["-m", "cua_nb.cli", "mcp"])
+    async with Client(command) as client:
+        result = await client.call_tool("vm_exec", {"command": "hostname"})
+    assert result.content[0].text.split() == ["Exit", "status", "0", "desktop"]

@@ -15,6 +15,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from cua_nb.agentos import AgentResolveError, ComputerAgent, check_agentos, start_run
+from cua_nb.cli import main
 from cua_nb.errors import ModelError
 from tests.agentos.llm import click
 from tests.agentos.loopback import Answer, Loopback, refusal
@@ -305,3 +306,10 @@ async def test_the_doctor_finds_the_stage_that_fails(proxy, tickets, service, st
 
 async def test_the_doctor_begins_with_the_settings(proxy):
     assert [(c.name, c.ok) async for c in check_agentos(agent_id="7")] == [("Settings", False)]
+
+
+async def test_the_command_prints_a_line_for_each_stage(proxy, capsys):
+    proxy.broken["llm"] = refusal(403, "FORBIDDEN")
+    assert await asyncio.to_thread(main, ["doctor", "--agentos"]) == 1
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0].startswith("pass  Settings") and any("FAIL  Model" in line for line in lines)
