@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from Xlib import X, display
+from Xlib import X, Xatom, display
 
 from . import browser, pages, processes
 from .catalogue import APPS, DOCK_HEIGHT, HOME, PATH, ROOT
@@ -55,7 +55,7 @@ def start(screen_fd: int, width: int, height: int, online: object) -> list[int]:
     browser.set_up(plain.server_port, tls.server_port, online=bool(online))
     _until(manager, lambda: root_property(screen, "_NET_SUPPORTING_WM_CHECK"))
     dock = _spawn("tint2", "-c", _write_dock())
-    _until(dock, lambda: root_property(screen, "_NET_CLIENT_LIST"))
+    _until(dock, lambda: _has_windows(screen))
     pids = [server.pid, manager.pid, dock.pid]
     processes.drain(pids, work=3)
     return pids
@@ -116,6 +116,12 @@ def _until(process: "subprocess.Popen[bytes]", ready: Callable[[], object]) -> N
         if process.poll() is not None:
             raise RuntimeError(f"{process.args!r} ended at once.")
         time.sleep(0.004)
+
+
+def _has_windows(screen: display.Display) -> bool:
+    """Openbox leaves a window that came while it was starting unread, until another event."""
+    screen.screen().root.change_property(screen.get_atom("_CUA_WAKE"), Xatom.CARDINAL, 32, [0])
+    return bool(root_property(screen, "_NET_CLIENT_LIST"))
 
 
 def _paint_wallpaper(screen: display.Display, height: int) -> None:
