@@ -28,10 +28,13 @@ pixels = (await computer.screenshot()).pixels
 await computer.stop()
 recorder, shots = Recorder(Start(task="Long", model="m"), []), [Screenshot(pixels)]
 for n in range(COUNT):
-    if n < 500:
+    if n < 200:
         shots.append(Screenshot(np.roll(pixels, n + 1, axis=1)).compact())
-    recorder.add_step(Click(x=n % 1000, y=99), shots[n % 500], shots[n % 500 + 1], reasoning="So. " * 40)
+    recorder.add_step(Click(x=n % 1000, y=99), shots[n % 200], shots[n % 200 + 1], reasoning="So. " * 40)
 recorder.end(End(status="completed"), {})
+began = time.perf_counter()
+opened = Trajectory.open(recorder.trajectory.path)
+reading = time.perf_counter() - began
 del shots"""
 
 
@@ -78,7 +81,7 @@ async def stepper():
     async with jupyterlab() as (lab, _):
         for count in (500, 5000):
             make = f"{WITH_BOARD}\n{LONG_RUN.replace('COUNT', str(count))}"
-            await lab.open(make, "Trajectory.open(recorder.trajectory.path)")
+            await lab.open(make, "opened")
             await lab.run(0)
             kernel = psutil.Process(await lab.value("__import__('os').getpid()"))
             run = """jupyterapp.shell.currentWidget.content.activeCellIndex = 1;
@@ -86,15 +89,16 @@ async def stepper():
             opened = await lab.page.evaluate(TIMED, [run, "$('.cua-picture')?.naturalWidth"])
             await asyncio.sleep(4)
             laps, sizes = [], []
-            for n in range(1, 201):
+            for n in range(1, 121):
                 index = n * 1237 % count
                 seek = f"""$('.cua-slider').value = {index};
                     $('.cua-slider').dispatchEvent(new Event('input'))"""
                 shown = f"$('.cua-picture').alt.includes('step {index + 1},') && $('.cua-picture').complete"
                 laps.append(await lab.page.evaluate(TIMED, [seek, shown]))
-                await asyncio.sleep(0.5 if n % 10 == 0 else 0.05)
+                await asyncio.sleep(0.6 if n % 10 == 0 else 0.05)
                 sizes.append(kernel.memory_info().rss / 2**20)
-            grown = f"kernel {sizes[-1] - sizes[50]:+.0f} MiB over 150 seeks"
-            figures = f"opens in {opened:.0f} ms, seeks in {_spread(laps)}, {grown}"
+            grown = f"kernel {sizes[-1] - sizes[19]:+.0f} MiB over 100 seeks"
+            reading = await lab.value("reading") * 1000
+            figures = f"read in {reading:.0f} ms, opens in {opened:.0f} ms, seeks in {_spread(laps)}, {grown}"
             yield f"Stepper on {count:,} steps", figures, "", ""
             await lab.close()

@@ -42,27 +42,26 @@ async def run_case(computer, **case):
     return clicker.report() | {"run": run}
 
 
-def gap_rows(label, ours, theirs):
-    for step in (5, 300):
-        a, b = (statistics.median(gaps[step - 5 : step + 5]) * 1000 for gaps in (ours, theirs))
-        yield (
-            f"Between requests, {label}, step {step}",
-            f"{a:.0f} ms",
-            f"{b:.0f} ms",
-            f"1/{b / a:.1f}",
-        )
+def around(gaps, step):
+    return gaps[step - 5 : step + 5]
+
+
+def gap_row(label, ours, theirs):
+    a, b = (statistics.median(gaps) * 1000 for gaps in (ours, theirs))
+    return f"Between requests, {label}", f"{a:.0f} ms", f"{b:.0f} ms", f"1/{b / a:.1f}"
 
 
 async def overhead():
     async with on_the_page() as computer:
         ours = await run_case(computer, steps=305)
     (theirs,) = peers.run_cases([{"steps": 305}])
-    for row in gap_rows("model in process", ours["gaps"], theirs["gaps"]):
-        yield row
+    for step in (5, 300):
+        label = f"model in process, step {step}"
+        yield gap_row(label, around(ours["gaps"], step), around(theirs["gaps"], step))
 
 
 class Endpoint(Anthropic):
-    """Claude with no latency. It keeps no request, as the peer's grow to tens of megabytes."""
+    """Claude with no latency. It keeps no request, and leaves its own time out of the gaps."""
 
     def __init__(self, steps):
         super().__init__([use("left_click", coordinate=[100, 300])] * steps, strict=False)
@@ -91,10 +90,11 @@ async def http():
         async with on_the_page() as computer:
             agent = ComputerAgent("anthropic/claude-sonnet-4-5", [computer], **ours.options)
             assert (await agent.start("Click")).status == "completed"
-    with Endpoint(305) as theirs:
+    with Endpoint(12) as theirs:
         peers.run_cases([{"api_base": theirs.url}])
-    for row in gap_rows("Claude's API on the loopback", ours.gaps, theirs.gaps):
-        yield row
+    for step in (5, 300):
+        label = f"Claude's API on the loopback, step {step} beside the peer's step 5"
+        yield gap_row(label, around(ours.gaps, step), around(theirs.gaps, 5))
 
 
 async def elsewhere():
@@ -111,8 +111,7 @@ async def elsewhere():
         assert not any(step.flags or step.error for step in run.trajectory)
         ours["`browser`"] = {"gaps": [run.trajectory.end.seconds / 30]}
     for label, report in ours.items():
-        a, b = (statistics.median(side["gaps"]) * 1000 for side in (report, theirs))
-        yield f"Between requests, on {label}", f"{a:.0f} ms", f"{b:.0f} ms", f"1/{b / a:.1f}"
+        yield gap_row(f"on {label}", report["gaps"], theirs["gaps"])
 
 
 async def stale():

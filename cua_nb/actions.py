@@ -35,7 +35,7 @@ def _whole_pixel(value: object) -> object:
 
 
 def _chord(value: object) -> object:
-    return parse_chord(value) if isinstance(value, str | list | tuple) else value
+    return parse_chord(value) if value != [] and isinstance(value, str | list | tuple) else value
 
 
 def _typeable(text: str) -> str:

@@ -13,7 +13,7 @@ from cua_nb.trajectory.trajectory import Trajectory
 MOST_PICTURED = 50
 """Steps with pictures: the first ten and the latest. With `markup.picture` that is under 2 MB."""
 
-_MOST_ROWS = 300
+_ROWS_PER_PICTURED = 6
 _UNFOLDED = 5
 _WIDTH = 400
 _COLOURS = {"completed": markup.GREEN, "failed": markup.RED}
@@ -24,12 +24,13 @@ def run_record(
 ) -> dict[str, str]:
     """As HTML and as plain text."""
     count = len(trajectory)
+    most_rows = pictured * _ROWS_PER_PICTURED
     head = min(10, pictured // 5)
     rows, lines = [], []
     for position, step in enumerate(trajectory):
-        if 10 <= position < count - _MOST_ROWS:
+        if 10 <= position < count - most_rows:
             if position == 10:
-                lines.append(f"… {count - _MOST_ROWS - 10:,} steps, kept in the trajectory")
+                lines.append(f"… {count - most_rows - 10:,} steps, kept in the trajectory")
                 rows.append(row(cell(lines[-1], colspan=3)))
             continue
         with_pictures = position < head or position >= count - pictured + head

@@ -12,7 +12,6 @@ from cua_nb.notebook.widget import LiveWidget, Message
 from cua_nb.trajectory import step_data
 from cua_nb.trajectory.trajectory import Trajectory
 
-_AT_ONCE = 3
 _QUICK = ("steps", "picture")
 _SETTLED = 1.0
 
@@ -44,13 +43,13 @@ class Stepper(LiveWidget):
 
     def record(self) -> dict[str, str]:
         return record.run_record(
-            self.trajectory, self.state["notes"], _AT_ONCE if self.comm else MOST_PICTURED
+            self.trajectory, self.state["notes"], 0 if self.comm else MOST_PICTURED
         )
 
     def show(self) -> None:
-        """The live view opens at once; the rest of the record's pictures follow."""
+        """The live view opens at once; the record's pictures follow."""
         super().show()
-        if self.comm and len(self.trajectory) > _AT_ONCE:
+        if self.comm and len(self.trajectory):
             self.later(_SETTLED, self.complete_record)
 
     def complete_record(self) -> None:

@@ -113,8 +113,9 @@ class LiveWidget(anywidget.AnyWidget):
         self.greeted = True
 
     def _dispatch(self, widget: object, message: Message, buffers: object) -> None:
-        if handler := self.handlers.get(message.get("type", "")):
-            self._answer(handler, message)
+        for each in message.get("questions", [message]):
+            if handler := self.handlers.get(each.get("type", "")):
+                self._answer(handler, each)
 
     def _answer(self, handler: Callable[[Message], Any], message: Message) -> None:
         """A message with an ``id`` gets a reply: the handler's value, or its error."""

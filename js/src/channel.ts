@@ -6,6 +6,7 @@ type Waiting = { resolve: (value: never) => void; reject: (error: Error) => void
 /** One view's line to its widget in the kernel. It goes quiet when `signal` aborts. */
 export class Channel {
   private waiting = new Map<number, Waiting>();
+  private questions: object[] = [];
   // Replies reach every view of a widget, in every tab, so ids must not collide.
   private nextId = Math.floor(Math.random() * 2 ** 40);
 
@@ -56,7 +57,10 @@ export class Channel {
 
   ask<T>(type: string, fields: object = {}): Promise<T> {
     const id = this.nextId++;
-    this.send(type, { ...fields, id });
+    // Each message makes JupyterLab redraw its kernel indicator twice, so questions travel together.
+    if (this.questions.push({ type, ...fields, id }) === 1) {
+      queueMicrotask(() => this.send("questions", { questions: this.questions.splice(0) }));
+    }
     return new Promise<T>((resolve, reject) => this.waiting.set(id, { resolve, reject }));
   }
 

@@ -90,6 +90,15 @@ export function onResize(element: Element, listener: () => void, signal: AbortSi
   signal.addEventListener("abort", () => observer.disconnect());
 }
 
+/** A function that runs `work` once it has not been called for `milliseconds`. */
+export function debounce(work: () => void, milliseconds: number) {
+  let timer = 0;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(work, milliseconds);
+  };
+}
+
 /** A function that runs `work` soon, but at most once in `milliseconds`. */
 export function throttle(work: () => void, milliseconds: number) {
   let last = -Infinity;

@@ -31,6 +31,12 @@ def test_fifty_steps_under_nbclient_are_saved_in_under_2_mb():
     assert len(saved) < 2_000_000
 
 
+def test_the_quickstart_passes_on_the_browser_too():
+    notebook = nbformat.read(CHECKOUT / "notebooks/quickstart.ipynb", 4)
+    notebook.cells[1].source += "\n%cua start --provider browser"
+    assert "Hello from Jupyter" in nbclient.execute(notebook).cells[5].outputs[0].data["text/plain"]
+
+
 def test_the_record_is_bounded_however_long_and_busy_the_run():
     recorder = Recorder(Start(task="Go", model="m"), [])
     noise = np.random.default_rng(0).integers(0, 1 << 24, (300, 400), np.uint32)

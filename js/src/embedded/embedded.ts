@@ -25,11 +25,13 @@ export function localModel(traits: Partial<Traits>, answer: (question: Ask) => P
     on: (event: string, listener: Listener) =>
       listeners.set(event, (listeners.get(event) ?? new Set()).add(listener)),
     off: (event: string, listener: Listener) => listeners.get(event)?.delete(listener),
-    send({ id, ...question }: Ask) {
-      answer(question as Ask).then(
-        (value) => emit("msg:custom", { type: "reply", id, value }),
-        (error: Error) => emit("msg:custom", { type: "reply", id, error: error.message }),
-      );
+    send({ questions = [] }: { questions?: Ask[] }) {
+      for (const { id, ...question } of questions) {
+        answer(question as Ask).then(
+          (value) => emit("msg:custom", { type: "reply", id, value }),
+          (error: Error) => emit("msg:custom", { type: "reply", id, error: error.message }),
+        );
+      }
     },
   };
   return model as unknown as AnyModel<Traits>;

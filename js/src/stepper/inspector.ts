@@ -1,7 +1,7 @@
 // Why did it miss? Everything that is known about one step.
 
 import type { Channel } from "../channel";
-import { div, fill, h, span, throttle } from "../dom";
+import { debounce, div, fill, h, span } from "../dom";
 import type { StepDetail } from "../protocol";
 import type { Steps } from "./steps";
 
@@ -15,7 +15,7 @@ export function inspector(channel: Channel, steps: Steps, loaded: (detail: StepD
   const element = h("div", "inspector", { hidden: true });
   let index = -1;
 
-  const load = throttle(async () => {
+  const load = debounce(async () => {
     const mine = index;
     if (mine < 0) return;
     const asked = channel.ask<StepDetail>("detail", { index: mine });
@@ -42,7 +42,7 @@ export function inspector(channel: Channel, steps: Steps, loaded: (detail: StepD
     );
     element.hidden = false;
     loaded(detail);
-  }, 200);
+  }, 100);
 
   return {
     element,

@@ -5,7 +5,7 @@ import { div, fill, h, onResize, say, span, throttle } from "../dom";
 import type { StepSummary } from "../protocol";
 import { shape } from "../screen/geometry";
 import { marker } from "./marker";
-import { type Steps, thumbnail } from "./steps";
+import type { Steps } from "./steps";
 
 const ROW = 98;
 
@@ -114,7 +114,7 @@ function fillRow(row: HTMLElement, step: StepSummary, steps: Steps, index: numbe
   const thumb = (which: string) => {
     if (!step.size) return null;
     const mark = which === "before" && marker(step.points, step.size);
-    const frame = h("div", "thumb", { title: which }, thumbnail(steps, index, which), mark);
+    const frame = h("div", "thumb", { title: which }, steps.thumbnail(index, which), mark);
     shape(frame, step.size);
     return frame;
   };

@@ -40,12 +40,15 @@ export function stage(
   element.append(bar, div("stage", live?.frame, still));
 
   let turn = 0;
+  let last = NaN;
   let drawn = "";
   return {
     element,
 
     async show(tab: Tab, index: number) {
       const mine = ++turn;
+      const previous = last;
+      last = index;
       for (const [name, button] of tabs) {
         button.ariaSelected = `${name === tab}`;
         button.hidden = name === "live" ? !channel.get("screen") : steps.count === 0;
@@ -66,7 +69,7 @@ export function stage(
       shape(still, step.size ?? [1024, 768]);
       fill(overlay, tab !== "after" && url && step.size && marker(step.points, step.size));
       swap();
-      if (index + 1 < steps.count) void steps.picture(index + 1, tab);
+      if (index === previous + 1 && index + 1 < steps.count) void steps.picture(index + 1, tab);
     },
 
     /** Outline what a grounder chose from. */

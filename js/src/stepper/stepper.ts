@@ -1,7 +1,7 @@
 // One component for a live run and for a recorded one.
 
 import type { Channel } from "../channel";
-import { div, h, say, span } from "../dom";
+import { debounce, div, h, say, span } from "../dom";
 import { asking } from "./asking";
 import { controls } from "./controls";
 import { inspector } from "./inspector";
@@ -25,8 +25,9 @@ export function stepper(root: HTMLElement, channel: Channel) {
   function select(wanted: number, chosen: Tab = tab === "live" ? "before" : tab) {
     [index, tab] = [Math.max(0, Math.min(steps.count - 1, wanted)), chosen];
     show();
-    channel.set("index", index);
+    tellKernel();
   }
+  const tellKernel = debounce(() => channel.set("index", index), 100);
 
   const person = asking(channel);
   const picture = stage(channel, steps, person.surface, (chosen) =>

@@ -1,6 +1,7 @@
 // Steps and their pictures, fetched when they come into view and kept in bounded caches.
 
 import type { Channel } from "../channel";
+import { debounce } from "../dom";
 import type { RunState, StepSummary } from "../protocol";
 
 const PAGE = 20;
@@ -32,6 +33,8 @@ const revoke = (url: Promise<string | null>) => void url.then((u) => u && URL.re
 export class Steps {
   count = 0;
   private revision = 0;
+  private wanted: (() => Promise<void>)[] = [];
+  private fetchWanted = debounce(() => this.wanted.splice(0).forEach((fetch) => void fetch()), 100);
   private latest: StepSummary[] = [];
   private pages = new Recent<Promise<StepSummary[]>>(50);
   private thumbnails = new Recent(200, revoke);
@@ -69,20 +72,22 @@ export class Steps {
     return (small ? this.thumbnails : this.pictures).obtain(`${index} ${which}`, fetch);
   }
 
+  /** It is fetched only if it stays on the page, so that scrolling past costs nothing. */
+  thumbnail(index: number, which: string) {
+    const image = Object.assign(new Image(), { alt: "", draggable: false });
+    const fetch = async () => {
+      const url = image.isConnected && (await this.picture(index, which, true));
+      if (url) image.src = url;
+    };
+    this.wanted.push(fetch);
+    this.fetchWanted();
+    return image;
+  }
+
   /** Each key starts with the last position that it covers. */
   private forget(from: number) {
     for (const cache of [this.pages, this.thumbnails, this.pictures]) {
       for (const key of [...cache.keys()]) if (parseInt(key) >= from) cache.drop(key);
     }
   }
-}
-
-/** A thumbnail that is fetched only if it stays on the page, so that scrolling past costs nothing. */
-export function thumbnail(steps: Steps, index: number, which: string) {
-  const image = Object.assign(new Image(), { alt: "", draggable: false });
-  setTimeout(async () => {
-    const url = image.isConnected && (await steps.picture(index, which, true));
-    if (url) image.src = url;
-  }, 120);
-  return image;
 }

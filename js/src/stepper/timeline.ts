@@ -2,7 +2,7 @@
 
 import type { Channel } from "../channel";
 import { button, div, enable, fill, h, onResize, span, svg, throttle } from "../dom";
-import { type Steps, thumbnail } from "./steps";
+import type { Steps } from "./steps";
 
 type Bar = [model: number, computer: number, cost: number];
 
@@ -53,7 +53,7 @@ export function timeline(channel: Channel, steps: Steps, select: (index: number)
       Math.floor(((n + 0.5) * steps.count) / frames),
     );
     if (filmKey !== (filmKey = `${sampled} ${channel.get("state").revision}`)) {
-      fill(film, ...sampled.map((at) => div("", thumbnail(steps, at, "after"))));
+      fill(film, ...sampled.map((at) => div("", steps.thumbnail(at, "after"))));
     }
     drawChart(chart, legend, await channel.ask<Bar[]>("chart"));
   }, 1500);
