@@ -26,6 +26,9 @@ class Loop:
             item = {"type": "message", "role": "assistant", "content": content}
         return {"output": [item], "usage": {}}
 
+    def get_capabilities(self):
+        return ["step"]
+
 
 async def main(port, cases):
     computer = Computer(use_host_computer_server=True, api_port=port, os_type="linux")
@@ -46,7 +49,8 @@ async def main(port, cases):
             agent = ComputerAgent(**model, tools=tools, api_key="stand-in", **case)
         else:
             clicker = Clicker(**case)
-            agent = ComputerAgent(**model, tools=tools, custom_loop=Loop(clicker))
+            agent = ComputerAgent(**model, tools=tools)
+            agent.agent_loop = Loop(clicker)  # Its custom_loop= fails on the first run.
         async for _ in agent.run("Click"):
             pass
         reports.append(None if "api_base" in case else clicker.report())

@@ -120,9 +120,12 @@ async def stale():
         for latency in LATENCIES
         for delay in DELAYS
     ]
+    # Both sides mostly sleep, so they run together once the peer has started.
+    peer = asyncio.ensure_future(asyncio.to_thread(peers.run_cases, cases))
+    await asyncio.sleep(15)
     async with on_the_page() as computer:
         ours = [await run_case(computer, **case) for case in cases]
-    theirs = peers.run_cases(cases)
+    theirs = await peer
     for n, latency in enumerate(LATENCIES):
         a, b = (reports[n * len(DELAYS) :][: len(DELAYS)] for reports in (ours, theirs))
         extra = ", ".join(str(report["extra"]) for report in a)

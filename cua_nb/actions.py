@@ -112,7 +112,7 @@ class _AtPoint(BaseAction):
         return ((self.x, self.y),)
 
     def _where(self, target: str | None, word: str = "at") -> str:
-        return f"{quote(target) + ' ' if target else ''}{word} ({self.x}, {self.y})"
+        return f"{_named(target) + ' ' if target else ''}{word} ({self.x}, {self.y})"
 
 
 class Click(_AtPoint):
@@ -176,7 +176,7 @@ class Drag(BaseAction):
         return self.path
 
     def describe(self, target: str | None = None) -> str:
-        what = f"{quote(target)} " if target else ""
+        what = f"{_named(target)} " if target else ""
         return f"Drag {what}from {self.path[0]} to {self.path[-1]}{_holding(self.keys)}"
 
 
@@ -384,6 +384,11 @@ def shorten(text: str, limit: int) -> str:
 
 def quote(text: str) -> str:
     return "“" + shorten(text, 120).replace("\n", "↵").replace("\t", "⇥") + "”"
+
+
+def _named(target: str) -> str:
+    """A description with quotes of its own, such as `field beside "Name"`, needs no more."""
+    return shorten(" ".join(target.split()), 120) if '"' in target else quote(target)
 
 
 def _holding(keys: tuple[str, ...]) -> str:

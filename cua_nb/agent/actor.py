@@ -237,7 +237,10 @@ class Actor:
         if action.is_input:
             after = await settler.after(action, attempt.before, began)
             same, count = self._repeats
-            unchanged = not settler.changed(attempt.before, after)
+            # An arrow key that moves only the caret is getting somewhere.
+            unchanged = after.png == attempt.before.png or (
+                bool(action.points) and not settler.changed(attempt.before, after)
+            )
             self._repeats = (action, count + 1 if same == action else 1) if unchanged else (None, 0)
         else:
             after = await settler.look()

@@ -15,7 +15,7 @@ from cua_nb.agent.context import Context
 from cua_nb.agent.prompt import CONDUCT
 from cua_nb.errors import CuaError, UsageError
 from cua_nb.models.base import Model, ModelOptions, Request
-from cua_nb.models.conversation import AssistantMessage, Call, Item, Result, UserMessage
+from cua_nb.models.conversation import AssistantMessage, Call, Item, Raw, Result, UserMessage
 from cua_nb.redaction import protect, redact
 from cua_nb.trajectory.pictures import draw_ring, marked
 from cua_nb.trajectory.step import Step
@@ -150,6 +150,6 @@ def _history(step: Step) -> Iterator[Item]:
             continue
         if earlier.reasoning:
             yield AssistantMessage(earlier.reasoning)
-        yield (call := Call(earlier.action, target=earlier.target))
+        yield (call := Call(earlier.action, target=earlier.target, raw=Raw("replay", None)))
         picture = earlier.after if earlier.index >= step.index - _PICTURED else None
         yield Result(call.id, earlier.error or earlier.output or "", bool(earlier.error), picture)

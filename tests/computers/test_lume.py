@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from cua_nb import Computer
+from cua_nb import Computer, ComputerAgent, ScriptedModel
 from cua_nb.computers.lume import Lume, NoSuchVm
 from cua_nb.errors import ComputerError, ComputerUnavailable, UsageError
 from tests.computers import scenarios
@@ -116,3 +116,13 @@ async def test_a_guest_without_a_server(lume):
     with pytest.raises(ComputerUnavailable, match=r"not ready within 1 s.*--host 0\.0\.0\.0"):
         await Computer("lume", name="mac", start_timeout=1, **settings).run()
     assert lume.vms["mac"]["status"] == "stopped"
+
+
+async def test_fork_runs_on_a_clone(lume):
+    vm = Computer("lume", name="mac", **lume.settings)
+    async with vm:
+        run = await ComputerAgent(ScriptedModel([{"type": "screenshot"}]), [vm]).start("Look")
+    forked = await run.trajectory.fork(0, vm, model=ScriptedModel([]))
+    running = [name for name, fields in lume.vms.items() if fields["status"] == "running"]
+    await forked.computer.stop()
+    assert forked.status == "completed" and [name[:4] for name in running] == ["mac-"]

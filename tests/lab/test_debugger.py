@@ -6,6 +6,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.standins.anthropic import Anthropic, thinking, use
+from tests.standins.server import Failure
 from tests.support.board import until
 from tests.support.kernel import WITH_BOARD
 
@@ -136,6 +138,50 @@ async def test_the_person_is_the_model(lab, received):
     await lab.button(1, "Finish").click()
     await expect(view.locator(".cua-answer")).to_have_text("I did it.")
     assert received.clicks() == [(222, 111)]
+
+
+async def test_a_person_who_plans_confirms_the_grounders_point(lab):
+    await lab.open("%load_ext cua_nb", "%%cua -m ocr+human/human\nOpen a terminal")
+    await lab.command("notebook:run-all-cells", wait=False)
+    view = lab.cell(1).locator(".cua-root")
+    await view.get_by_label("What to click").fill("Terminal")
+    await lab.button(1, "Find").click()
+    await expect(view.locator(".cua-asked .cua-ring")).to_be_visible()
+    await expect(view.locator(".cua-step")).to_have_count(0)
+    await lab.button(1, "Yes").click()
+    await expect(view.locator(".cua-step")).to_contain_text("Click “Terminal”")
+    await lab.button(1, "Stop").click()
+
+
+async def test_a_vendors_countdown_reasoning_cost_and_raw_exchange_are_shown(lab, received):
+    busy = Failure(429, headers={"retry-after": "3"})
+    turn = [thinking("The corner, then."), use("left_click", coordinate=[90, 80])]
+    with Anthropic([busy, lambda body: "Done." if len(body["messages"]) > 1 else turn]) as vendor:
+        vendor.replies += vendor.replies[1:] * 5
+        cell = f"%%cua -m anthropic/claude-sonnet-5-5 --api-base {vendor.url}\nGo"
+        await lab.open(WITH_BOARD, cell)
+        await lab.command("notebook:run-all-cells", wait=False)
+        view = lab.cell(1).locator(".cua-root")
+        await expect(view.locator(".cua-progress")).to_contain_text(re.compile(r"in \d s"))
+        await expect(view.locator(".cua-answer")).to_have_text("Done.")
+    await expect(view.locator(".cua-step")).to_contain_text(re.compile(r"The corner.*tokens · \$"))
+    await view.locator(".cua-step").click()
+    await view.get_by_text("Raw request and reply").click()
+    await expect(view.locator(".cua-raws")).to_contain_text(re.compile("picture.*left_click", re.S))
+    assert received.clicks() == [(90, 80)]
+
+
+async def test_a_workers_steps_are_nested_under_the_main_run(lab):
+    delegate = """worker = ComputerAgent(ScriptedModel([click(70, 70), "Clicked."]), [computer])
+turn = {"type": "function", "name": "use_computer", "arguments": {"task": "Click it"}}
+main = ComputerAgent(ScriptedModel([turn]), [worker.as_tool()], callbacks=[NotebookCallback()])
+await main.start("Delegate")"""
+    await lab.open(WITH_BOARD, delegate)
+    await lab.run(0, 1)
+    main, worker = (lab.cell(1).locator(".cua-root").nth(n) for n in range(2))
+    await expect(main.locator(".cua-step")).to_contain_text("Clicked.")
+    await expect(worker.locator(".cua-step")).to_contain_text("Click at (70, 70)")
+    assert (await worker.bounding_box())["x"] > (await main.bounding_box())["x"]
 
 
 async def test_the_stepper_seeks_searches_plays_links_and_makes_a_cell(lab, received):

@@ -30,9 +30,11 @@ async def test_the_quickstart_runs_and_is_kept_without_a_kernel(lab):
     await expect(view.locator(".cua-step .cua-title")).to_have_count(3)
     await expect(view.locator(".cua-thumb img[src]")).to_have_count(6)
     if picture := os.environ.get("README_PICTURE"):
+        await lab.page.set_viewport_size({"width": 1280, "height": 1400})
         await lab.cell(3).evaluate("(cell) => cell.scrollIntoView({ block: 'center' })")
         await asyncio.sleep(2)
         await lab.cell(3).screenshot(path=CHECKOUT / picture)
+        await lab.page.set_viewport_size({"width": 1280, "height": 1000})
 
     await lab.page.mouse.click(*await lab.point(view.locator("canvas"), 500, 500))
     await lab.page.keyboard.type(", and me")

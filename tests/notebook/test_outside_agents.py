@@ -112,8 +112,9 @@ class Loop:
 async def screenshot(): return (await computer.screenshot()).png
 async def press(x, y, button): await computer.click(x, y)
 shown = NotebookCallback.for_cua_agent()
-agent = cua_agent.ComputerAgent("anthropic/claude-sonnet-4-5", custom_loop=Loop(),
+agent = cua_agent.ComputerAgent("anthropic/claude-sonnet-4-5",
     tools=[{"screenshot": screenshot, "click": press}], callbacks=[shown])
+agent.agent_loop.predict_step = Loop().predict_step
 async for _ in agent.run("Click twice"): pass
 """
 

@@ -6,9 +6,12 @@ import json
 
 import pytest
 
-from cua_nb import Computer, ComputerAgent, ScriptedModel, Trajectory
+from cua_nb import Computer, ComputerAgent, ScriptedModel, Step, Trajectory
+from cua_nb.actions import Click, Imported, Type
+from cua_nb.agent.recorder import Recorder
 from cua_nb.errors import Mismatch, UsageError
 from cua_nb.models import Call, UserMessage
+from tests.standins.anthropic import Anthropic
 from tests.support.board import Board, click, page_of, type_
 
 CLICKS = [(120, 100), (200, 300), (300, 400)]
@@ -100,6 +103,25 @@ async def test_fork_goes_on_with_another_action_prompt_and_model(recorded, secon
     run = await recorded.fork(2, second.computer, model=model, task="New", action=click(50, 450))
     assert (await second.clicks(), await second.typed()) == ([CLICKS[0], (50, 450)], "ab")
     assert run.answer == "['Go', 'New'] on page 2"
+
+
+async def test_claude_can_go_on_from_steps_that_it_did_not_take(recorded, second):
+    with Anthropic(["Carried on."] * 4) as vendor:
+        model = "anthropic/claude-sonnet-5-5"
+        run = await recorded.fork(2, second.computer, model=model, **vendor.options)
+        answers = await recorded[4].ask(model, **vendor.options)
+    assert (run.answer, answers[0].reasoning, vendor.refusals) == ("Carried on.", "Carried on.", [])
+    assert "Click at (120, 100)" in str(vendor.requests[0].body["messages"])
+
+
+async def test_an_imported_step_plays_all_its_actions_and_stops_at_a_foreign_one(recorded, second):
+    recorder = Recorder(recorded.start, [])
+    names = {"before_image": recorder.add_image(recorded[0].before), "size": (1024, 768)}
+    actions = Click(x=120, y=100), Type(text="ab"), Imported(type="shell", words="Run rm x")
+    recorder.store.add(Step(index=0, actions=actions, **names))
+    run = await recorder.trajectory.replay(second.computer)
+    assert (await second.clicks(), await second.typed()) == (CLICKS[:1], "ab")
+    assert "Run rm x" in run.error and "NotImplementedError" in recorder.trajectory.to_python()
 
 
 async def test_fork_can_pause_at_the_first_new_action(recorded, second):

@@ -68,6 +68,7 @@ export function stepper(root: HTMLElement, channel: Channel) {
   channel.follow("state", (state) => {
     const pausing = state.status === "running" && state.pausing;
     root.dataset.status = state.status;
+    root.toggleAttribute("data-empty", state.count === 0);
     say(status, pausing ? "Pausing" : state.status[0]!.toUpperCase() + state.status.slice(1));
     say(totals, state.totals);
     say(notes, state.notes.join(" "));

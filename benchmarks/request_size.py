@@ -1,6 +1,6 @@
 """Request size, cacheable prefix and the cost of a request, over 300 steps of one conversation.
 
-Run ``python -m benchmarks.requests`` from the checkout. The stand-ins answer at once and check
+Run ``python -m benchmarks.request_size`` from the checkout. The stand-ins answer at once and check
 nothing, and every step has a new 110 kB screenshot. Times are the CPU time of a request in this
 process, the stand-in's share included, which a busy machine distorts less than the clock's.
 """
