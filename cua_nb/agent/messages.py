@@ -85,7 +85,7 @@ def from_dicts(messages: Iterable[object]) -> tuple[list[Item], str]:
             if not isinstance(message, Mapping):
                 raise TypeError("it is not a dict")
             if message.get("role") in ("system", "developer"):
-                system.append(_text(message["content"]))
+                system.append(text_of(message["content"]))
             else:
                 items.append(_from_dict(message))
         except (LookupError, TypeError, ValueError, AttributeError, OSError) as error:
@@ -106,12 +106,12 @@ def _from_dict(message: Mapping[str, Any]) -> Item:
             images = [
                 _image(part) for part in parts if part["type"] in ("input_image", "image_url")
             ]
-            text, aside = _text(message["content"]), message.get("aside", False)
+            text, aside = text_of(message["content"]), message.get("aside", False)
             return UserMessage(text, shots[0] if shots else None, tuple(images), aside)
         case "message" if message["role"] == "assistant":
-            return AssistantMessage(_text(message["content"]), raw)
+            return AssistantMessage(text_of(message["content"]), raw)
         case "reasoning":
-            return Reasoning(_text(message.get("summary", [])), raw)
+            return Reasoning(text_of(message.get("summary", [])), raw)
         case "function_call":
             function = FunctionCall(
                 name=message["name"], arguments=json.loads(message["arguments"])
@@ -140,7 +140,8 @@ def _from_dict(message: Mapping[str, Any]) -> Item:
     raise ValueError(f"{message.get('role') or message['type']!r} is no known role or type")
 
 
-def _text(content: Any) -> str:
+def text_of(content: Any) -> str:
+    """The words in a message's content."""
     if isinstance(content, str):
         return content
     return "\n".join(part["text"] for part in content if "image_url" not in part)

@@ -5,13 +5,14 @@ import time
 from pathlib import Path
 from typing import Any
 
+from cua_nb.agent.messages import text_of
 from cua_nb.agent.recorder import Recorder
 from cua_nb.notebook import frontend, record
 from cua_nb.notebook.stepper import Stepper
 from cua_nb.screen import Screenshot
 from cua_nb.trajectory.log import End, Ending, Start
 from cua_nb.trajectory.readers.cua import SCROLL
-from cua_nb.trajectory.readers.values import as_objects, as_prose, as_usage, paragraphs
+from cua_nb.trajectory.readers.values import as_objects, as_usage, paragraphs
 from cua_nb.trajectory.readers.vocabulary import Translator
 from cua_nb.trajectory.step import Timing
 from cua_nb.trajectory.trajectory import Trajectory
@@ -34,7 +35,7 @@ class CuaAgentCallback:
 
     async def on_run_start(self, kwargs: Json, old_items: list[Json]) -> None:
         asked = [item for item in as_objects(old_items) if item.get("role") == "user"]
-        task = as_prose(asked[-1].get("content")) if asked else ""
+        task = text_of(asked[-1].get("content", "")) if asked else ""
         self._recorder = Recorder(Start(task=task, model=str(kwargs.get("model"))), self._folders)
         self.trajectory = self._recorder.trajectory
         self._scroll = SCROLL.get(str(kwargs.get("agent_loop")))
@@ -51,7 +52,7 @@ class CuaAgentCallback:
         self._total += as_usage(usage)
 
     async def on_text(self, item: Json) -> None:
-        self._said = paragraphs(self._said, as_prose(item.get("content")))
+        self._said = paragraphs(self._said, text_of(item.get("content", "")))
 
     async def on_screenshot(self, screenshot: str | bytes, name: str = "") -> None:
         png = base64.b64decode(screenshot) if isinstance(screenshot, str) else screenshot

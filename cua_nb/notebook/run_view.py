@@ -33,7 +33,7 @@ class RunView(Stepper):
     Of a computer's runs, only the latest keeps the live screen once it has ended.
     """
 
-    screen = traitlets.Dict(None, allow_none=True).tag(sync=True)
+    screen = traitlets.Any(None).tag(sync=True)
 
     def __init__(self, run: Run) -> None:
         self.run = run

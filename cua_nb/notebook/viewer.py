@@ -25,7 +25,7 @@ class Viewer(LiveWidget):
         trajectory: The demonstration that was last recorded and saved with its buttons.
     """
 
-    screen = traitlets.Dict(None, allow_none=True).tag(sync=True)
+    screen = traitlets.Any(None).tag(sync=True)
     side = traitlets.Bool(False).tag(sync=True)
     demonstration = traitlets.Enum(["none", "recording", "review"], "none").tag(sync=True)
 

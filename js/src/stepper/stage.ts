@@ -63,6 +63,7 @@ export function stage(
 
       const [step, url] = await Promise.all([steps.summary(index), steps.picture(index, tab)]);
       if (mine !== turn || !step) return;
+      element.hidden = channel.get("screen") === null && !step.size; // An agent with no computer.
       if (url) image.src = url;
       image.alt = `${TABS[tab]}: step ${step.number}, ${step.title}`;
       [image.hidden, missing.hidden, boxes.hidden] = [!url, !!url, tab !== "seen"];
