@@ -57,6 +57,7 @@ hold = ScriptedModel([{"type": "keypress", "keys": "shift", "hold": 99}])"""
             laps.append(await lab.page.evaluate(TIMED, [press, moved]))
         yield "Step, from the press to the view's answer, under Run All", _spread(laps), "", ""
 
+        await expect(lab.cell(1).locator(".cua-why")).to_contain_text("Step 21 ")
         await lab.button(1, "Continue").click()
         for way in ("Stop", "Interrupt"):
             await expect(lab.cell(2).locator(".cua-progress")).to_contain_text("Hold shift")
