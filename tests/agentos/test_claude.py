@@ -13,6 +13,7 @@ from cua_nb.callbacks import GuardrailsCallback  # noqa: E402
 from cua_nb.errors import StopRun  # noqa: E402
 from tests.agentos.claude_cli import Cli  # noqa: E402
 from tests.agentos.loopback import refusal  # noqa: E402
+from tests.support.kernel import CHECKOUT, Kernel  # noqa: E402
 
 LS, RM = ("Bash", {"command": "ls"}), ("Bash", {"command": "rm -rf x"})
 
@@ -143,3 +144,14 @@ async def test_an_interrupt_ends_a_paused_turn():
         await everything(client.receive_response())
     assert (run.status, cli.ran) == ("stopped", [])
     assert "without waiting" in run.error
+
+
+def test_in_a_cell_its_calls_are_shown_as_steps(tmp_path):
+    kernel = Kernel(tmp_path)
+    cell = kernel.run(f"""import sys; sys.path.append({str(CHECKOUT)!r})
+from cua_nb.agentos import query
+from tests.agentos.claude_cli import Cli
+async for message in query(prompt="List", transport=Cli([{LS!r}])): pass""")
+    kernel.close()
+    assert not cell.error and "1. Call Bash(command='ls')" in cell.shown["text/plain"]
+    assert "Finished." in cell.shown["text/html"]
