@@ -47,7 +47,8 @@ def open_model(auto_class: str, folder: str, trusted: bool) -> Any:
 
 async def _download(repository: str, extra: str, report: Report) -> str:
     hub = import_extra("huggingface_hub", extra)
-    blobs = Path(hub.constants.HF_HUB_CACHE, f"models--{repository.replace('/', '--')}", "blobs")
+    cache = import_extra("huggingface_hub.constants", extra).HF_HUB_CACHE
+    blobs = Path(cache, f"models--{repository.replace('/', '--')}", "blobs")
     fetching = asyncio.ensure_future(
         asyncio.to_thread(hub.snapshot_download, repository, allow_patterns=_FILES)
     )
