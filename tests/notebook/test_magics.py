@@ -149,8 +149,10 @@ def test_running_a_cell_again_leaks_nothing(kernel):
             assert cell.of("comm_open") and not cell.error
         kernel.run("await run.stop(); await asyncio.sleep(0.5)")
         sizes.append(kernel.value(measure))
+    (_, fds, *objects), (_, later_fds, *later_objects) = sizes
+    assert objects == later_objects
     # A leak shows six times over. A worker thread that starts late opens a pipe or two, once.
-    assert all(later - first < 5 for first, later in zip(*sizes, strict=True)), sizes
+    assert later_fds - fds < 5
 
 
 def test_a_pasted_script_with_asyncio_run_works(tmp_path):
